@@ -1,0 +1,167 @@
+#include "base/file.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void fd_close(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+int fd_read_all(int fd, size_t limit, struct buf *out)
+{
+	for (size_t start = out->length; out->length - start <= limit;) {
+		ssize_t count = buf_read(out, fd);
+		if (count <= 0)
+			return (int)count;
+	}
+	return -EFBIG;
+}
+
+int fd_write_all(int fd, const void *data, size_t length)
+{
+	for (size_t done = 0; done < length;) {
+		ssize_t count =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, length - done));
+		if (count < 0)
+			return -errno;
+		done += (size_t)count;
+	}
+	return 0;
+}
+
+void fd_close_others(const int *keep, size_t count)
+{
+	int highest = STDERR_FILENO;
+	for (size_t i = 0; i < count; i++)
+		highest = keep[i] > highest ? keep[i] : highest;
+	closefrom(highest + 1);
+
+	for (int fd = STDERR_FILENO + 1; fd < highest; fd++) {
+		bool kept = false;
+		for (size_t i = 0; i < count; i++)
+			kept |= keep[i] == fd;
+		if (!kept)
+			close(fd);
+	}
+}
+
+int file_read(const char *path, size_t limit, struct buf *out, struct error *err)
+{
+	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_errno(err, "%s", path);
+	int r = fd_read_all(fd, limit, out);
+	if (r == -EFBIG) {
+		AUTO(free) char *size = text_from_size(limit);
+		return error_set(err, r, "%s: larger than the limit of %s", path, size);
+	}
+	return r < 0 ? error_set(err, r, "%s: %s", path, strerror(-r)) : 0;
+}
+
+int file_create(const char *path, const void *data, size_t length, mode_t mode, struct error *err)
+{
+	AUTO(fd_close) int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	if (fd < 0 || fchmod(fd, mode) < 0 || fd_write_all(fd, data, length) < 0)
+		return error_errno(err, "cannot write %s", path);
+	return 0;
+}
+
+static char *temporary_name(const char *path)
+{
+	return xasprintf("%s.%08x.tmp", path, arc4random());
+}
+
+int file_stage(const char *path, const void *data, size_t length, struct staged_file *out,
+	       struct error *err)
+{
+	char *target = realpath(path, NULL);
+	AUTO(file_discard) struct staged_file file = { -1, target ? target : xstrdup(path) };
+	struct stat old;
+	bool exists = stat(file.path, &old) == 0;
+	if (exists && !S_ISREG(old.st_mode))
+		return error_set(err, -EINVAL, "cannot write %s: not a regular file", path);
+
+	/* A nameless file leaves nothing behind if we are killed. Not every filesystem has them. */
+	AUTO(free) char *dir = xstrdup(file.path);
+	file.fd = open(dirname(dir), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+	if (file.fd < 0 && errno == EOPNOTSUPP) {
+		file.temporary = temporary_name(file.path);
+		file.fd = open(file.temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	}
+	if (file.fd < 0 || (exists && fchmod(file.fd, old.st_mode & 0777) < 0) ||
+	    (exists && geteuid() == 0 && fchown(file.fd, old.st_uid, old.st_gid) < 0) ||
+	    fd_write_all(file.fd, data, length) < 0 || fsync(file.fd) < 0)
+		return error_errno(err, "cannot write %s", path);
+
+	*out = file;
+	file = (struct staged_file){ 0 };
+	return 0;
+}
+
+int file_commit(struct staged_file *file, struct error *err)
+{
+	if (!file->temporary) {
+		AUTO(free) char *self = xasprintf("/proc/self/fd/%d", file->fd);
+		file->temporary = temporary_name(file->path);
+		if (linkat(AT_FDCWD, self, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) < 0)
+			return error_errno(err, "cannot write %s", file->path);
+	}
+	if (rename(file->temporary, file->path) < 0)
+		return error_errno(err, "cannot write %s", file->path);
+	free(MOVE(file->temporary));
+	return 0;
+}
+
+void file_discard(struct staged_file *file)
+{
+	if (!file->path)
+		return;
+	if (file->temporary)
+		unlink(file->temporary);
+	fd_close(&file->fd);
+	free(file->temporary);
+	free(file->path);
+	*file = (struct staged_file){ 0 };
+}
+
+int file_replace(const char *path, const void *data, size_t length, struct error *err)
+{
+	AUTO(file_discard) struct staged_file file = { 0 };
+	TRY(file_stage(path, data, length, &file, err));
+	return file_commit(&file, err);
+}
+
+int file_make_dirs(const char *path, mode_t mode, struct error *err)
+{
+	if (mkdir(path, mode) == 0 || errno == EEXIST)
+		return 0;
+	AUTO(free) char *copy = xstrdup(path);
+	if (errno == ENOENT && strchr(path, '/')) {
+		TRY(file_make_dirs(dirname(copy), mode, err));
+		if (mkdir(path, mode) == 0 || errno == EEXIST)
+			return 0;
+	}
+	return error_errno(err, "cannot create %s", path);
+}
+
+char *path_join(const char *dir, const char *name)
+{
+	if (*name == '/' || text_equal(dir, "."))
+		return xstrdup(name);
+	return xasprintf("%s%s%s", dir, *dir && dir[strlen(dir) - 1] == '/' ? "" : "/", name);
+}
+
+const char *path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}

@@ -1,0 +1,86 @@
+#include "base/strv.h"
+
+#include "base/alloc.h"
+#include "base/buf.h"
+
+#include <string.h>
+
+static void adopt(struct strv *list, char *text)
+{
+	if (!list->items)
+		list->items = xcalloc(1, sizeof(char *));
+	list->items = array_grow(list->items, list->count + 1, sizeof(char *));
+	list->items[list->count++] = text;
+}
+
+void strv_extend(struct strv *list, const char *const *texts)
+{
+	for (; *texts; texts++)
+		adopt(list, xstrdup(*texts));
+}
+
+void strv_append(struct strv *list, const struct strv *more)
+{
+	STRV_EACH(text, more)
+		strv_add(list, text);
+}
+
+void strv_addf(struct strv *list, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	adopt(list, xvasprintf(format, args));
+	va_end(args);
+}
+
+void strv_add_unique(struct strv *list, const char *text)
+{
+	if (!strv_contains(list, text))
+		strv_add(list, text);
+}
+
+void strv_split(struct strv *list, const char *text, const char *separators)
+{
+	while (*(text += strspn(text, separators))) {
+		size_t length = strcspn(text, separators);
+		adopt(list, xstrndup(text, length));
+		text += length;
+	}
+}
+
+bool strv_contains(const struct strv *list, const char *text)
+{
+	STRV_EACH(item, list)
+		if (strcmp(item, text) == 0)
+			return true;
+	return false;
+}
+
+static int compare(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strv_sort(struct strv *list)
+{
+	array_sort(list->items, list->count, sizeof(char *), compare);
+}
+
+char *strv_join(const struct strv *list, const char *separator)
+{
+	struct buf joined = { 0 };
+	for (size_t i = 0; i < list->count; i++) {
+		if (i)
+			buf_puts(&joined, separator);
+		buf_puts(&joined, list->items[i]);
+	}
+	return buf_take(&joined);
+}
+
+void strv_free(struct strv *list)
+{
+	STRV_EACH(text, list)
+		free(text);
+	free(list->items);
+	*list = (struct strv){ 0 };
+}

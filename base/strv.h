@@ -1,0 +1,33 @@
+/* A list of owned strings that can be used as an argv. Zero is the empty list. */
+#pragma once
+
+#include "base/macros.h"
+
+struct strv {
+	char **items; /* ends with NULL unless the list is empty */
+	size_t count;
+};
+
+/* Declares `item` and runs over the list. */
+#define STRV_EACH(item, list)                                                            \
+	for (char **item##_at = (list)->items, *(item) = NULL; item##_at && ((item) = *item##_at); \
+	     item##_at++)
+
+/* Appends a copy of each argument. */
+#define strv_add(list, ...) strv_extend(list, (const char *const[]){ __VA_ARGS__, NULL })
+
+/* Appends a copy of each string of a NULL-terminated array. */
+void strv_extend(struct strv *list, const char *const *texts);
+void strv_append(struct strv *list, const struct strv *more);
+void strv_addf(struct strv *list, const char *format, ...) PRINTF_LIKE(2, 3);
+void strv_add_unique(struct strv *list, const char *text);
+
+/* Appends the non-empty pieces of `text` between any of `separators`. */
+void strv_split(struct strv *list, const char *text, const char *separators);
+
+bool strv_contains(const struct strv *list, const char *text);
+void strv_sort(struct strv *list);
+RETURNS_NONNULL char *strv_join(const struct strv *list, const char *separator);
+
+void strv_free(struct strv *list);
+AUTO_VALUE(struct strv, strv_free)

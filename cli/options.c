@@ -1,0 +1,160 @@
+#include "base/alloc.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+#include <ctype.h>
+
+extern const struct verb *const __start_verbs[], *const __stop_verbs[];
+
+const struct flag common_flags[] = {
+	{ "directory", "DIR", "the project folder (default: the current one)", 'C' },
+	{ "engine", "NAME", "oci, docker or podman" },
+	{ "format", "FORMAT", "text or json" },
+	{ "help", NULL, "show this help", 'h' },
+	{ "version", NULL, "show the version" },
+	{ 0 },
+};
+
+const struct verb *verb_at(size_t index)
+{
+	for (const struct verb *const *verb = __start_verbs; verb < __stop_verbs; verb++) {
+		size_t before = 0;
+		for (const struct verb *const *other = __start_verbs; other < __stop_verbs; other++)
+			before += (*other)->order < (*verb)->order ||
+				  ((*other)->order == (*verb)->order && other < verb);
+		if (before == index)
+			return *verb;
+	}
+	return NULL;
+}
+
+static int find_verb(const char *name, struct invocation *call, struct error *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	for (size_t i = 0; (call->verb = verb_at(i)); i++) {
+		if (text_equal(call->verb->name, name))
+			return 0;
+		strv_add(&names, call->verb->name);
+	}
+	AUTO(free) char *hint = text_suggest(name, &names);
+	return error_set(err, -EINVAL, "unknown command \"%s\"%s", name,
+			 *hint ? hint : "; see snug --help");
+}
+
+/* `word` is "--name" or "-x". */
+static int find_flag(const struct verb *verb, const char *word, const struct flag **out,
+		     struct error *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	const struct flag *tables[] = { common_flags, verb ? verb->flags : NULL };
+	for (size_t i = 0; i < COUNT(tables); i++) {
+		for (const struct flag *flag = tables[i]; flag && flag->name; flag++) {
+			*out = flag;
+			if (word[1] == '-' ? text_equal(flag->name, word + 2) : flag->letter == word[1])
+				return 0;
+			strv_addf(&names, "--%s", flag->name);
+		}
+	}
+	AUTO(free) char *hint = text_suggest(word, &names);
+	return error_set(err, -EINVAL, "unknown option %s%s", word,
+			 *hint ? hint : "; see snug --help");
+}
+
+/* Reads the flag at **rest and moves to the last word that it used. */
+static int take_flag(char ***rest, struct invocation *call, struct error *err)
+{
+	const char *word = **rest;
+	size_t length = word[1] == '-' ? strcspn(word, "=") : 2;
+	AUTO(free) char *name = xstrndup(word, length);
+	const char *value = word[length] ? word + length + (word[length] == '=') : NULL;
+
+	const struct flag *flag = NULL;
+	TRY(find_flag(call->verb, name, &flag, err));
+	if (!flag->value && value)
+		return error_set(err, -EINVAL, "%s takes no value", name);
+	if (flag->value && !value && !(value = *++*rest))
+		return error_set(err, -EINVAL, "%s needs a value: %s", name, flag->value);
+	strv_add(&call->flag_names, flag->name);
+	strv_add(&call->flag_values, value ? value : "");
+	return 0;
+}
+
+static int take_words(char **rest, struct invocation *call, struct error *err)
+{
+	for (; *rest; rest++) {
+		const char *word = *rest;
+		if (text_equal(word, "--") && call->verb) {
+			struct strv *into = call->verb->takes_command ? &call->command : &call->args;
+			while (*++rest)
+				strv_add(into, *rest);
+			return into->count ? 0 : error_set(err, -EINVAL, "nothing follows --");
+		}
+		if (word[0] == '-' && word[1] && !isdigit((unsigned char)word[1])) {
+			TRY(take_flag(&rest, call, err));
+		} else if (call->verb) {
+			strv_add(&call->args, word);
+		} else if (text_equal(word, "help")) {
+			strv_add(&call->flag_names, "help");
+			strv_add(&call->flag_values, "");
+		} else {
+			TRY(find_verb(word, call, err));
+		}
+	}
+	return 0;
+}
+
+static int check_usage(const struct invocation *call, struct error *err)
+{
+	const struct verb *verb = call->verb;
+	AUTO(strv_free) struct strv formats = { 0 };
+	strv_add(&formats, "text", "json");
+	strv_split(&formats, verb->formats ? verb->formats : "", " ");
+	if (!strv_contains(&formats, call->format)) {
+		AUTO(free) char *known = strv_join(&formats, ", ");
+		return error_set(err, -EINVAL, "unknown format \"%s\"; %s has %s", call->format,
+				 verb->name, known);
+	}
+	if (call->args.count > verb->max_args)
+		return error_set(err, -EINVAL, "unexpected \"%s\"; see snug %s --help",
+				 call->args.items[verb->max_args], verb->name);
+	if (call->args.count < verb->min_args)
+		return error_set(err, -EINVAL, "usage: snug %s %.*s", verb->name,
+				 (int)strcspn(verb->usage, "\n"), verb->usage);
+	return 0;
+}
+
+int invocation_parse(int argc, char **argv, struct invocation *call, struct error *err)
+{
+	int r = argc ? take_words(argv + 1, call, err) : 0;
+	const char *dir = flag_value(call, "directory"), *format = flag_value(call, "format");
+	call->dir = dir ? dir : ".";
+	call->engine = flag_value(call, "engine");
+	call->format = format ? format : "text";
+	call->json = text_equal(format, "json");
+	if (r < 0 || !call->verb || flag_value(call, "help") || flag_value(call, "version"))
+		return r;
+	return check_usage(call, err);
+}
+
+void invocation_free(struct invocation *call)
+{
+	strv_free(&call->args);
+	strv_free(&call->command);
+	strv_free(&call->flag_names);
+	strv_free(&call->flag_values);
+}
+
+const char *flag_value(const struct invocation *call, const char *name)
+{
+	for (size_t i = call->flag_names.count; i-- > 0;)
+		if (text_equal(call->flag_names.items[i], name))
+			return call->flag_values.items[i];
+	return NULL;
+}
+
+void flag_list(const struct invocation *call, const char *name, struct strv *out)
+{
+	for (size_t i = 0; i < call->flag_names.count; i++)
+		if (text_equal(call->flag_names.items[i], name))
+			strv_split(out, call->flag_values.items[i], ", ");
+}

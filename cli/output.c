@@ -1,0 +1,96 @@
+#include "cli/output.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static const char *const colours[] = {
+	[STYLE_BOLD] = "1", [STYLE_DIM] = "2",	 [STYLE_GOOD] = "32",
+	[STYLE_BAD] = "1;31", [STYLE_WARN] = "33",
+};
+
+static bool progress_shown;
+
+static bool is_screen(int fd)
+{
+	return isatty(fd) && !text_equal(getenv("TERM"), "dumb");
+}
+
+static bool wants_colour(void)
+{
+	const char *refusal = getenv("NO_COLOR");
+	return !(refusal && *refusal) && is_screen(STDOUT_FILENO);
+}
+
+void out_styled(enum style style, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	AUTO(free) char *text = xvasprintf(format, args);
+	va_end(args);
+
+	bool ends_line = *format && format[strlen(format) - 1] == '\n';
+	if (ends_line)
+		text[strlen(text) - 1] = '\0';
+	AUTO(free) char *safe = text_printable(text, false);
+	out_progress_end();
+	if (colours[style] && wants_colour())
+		printf("\033[%sm%s\033[0m", colours[style], safe);
+	else
+		fputs(safe, stdout);
+	if (ends_line)
+		putchar('\n');
+}
+
+void out_json(struct json_object *result)
+{
+	AUTO(free) char *text = json_pretty(result);
+	out_progress_end();
+	fputs(text, stdout);
+}
+
+void out_note(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	AUTO(free) char *text = xvasprintf(format, args);
+	va_end(args);
+
+	AUTO(free) char *safe = text_printable(text, false);
+	out_progress_end();
+	fflush(stdout);
+	fprintf(stderr, "snug: %s\n", safe);
+}
+
+void out_error(const struct error *err, bool json)
+{
+	out_note("%s", err->text);
+	if (!json)
+		return;
+	AUTO(json_object_put) struct json_object *result = json_object_new_object();
+	json_set_bool(result, "ok", false);
+	json_set_text(result, "error", err->text);
+	out_json(result);
+}
+
+void out_progress(const char *activity, size_t done, size_t total)
+{
+	if (!is_screen(STDERR_FILENO))
+		return;
+	AUTO(free) char *safe = text_printable(activity, false);
+	fflush(stdout);
+	if (total)
+		fprintf(stderr, "\r\033[K%.60s %zu/%zu", safe, done, total);
+	else
+		fprintf(stderr, "\r\033[K%.70s...", safe);
+	progress_shown = true;
+}
+
+void out_progress_end(void)
+{
+	if (progress_shown)
+		fputs("\r\033[K", stderr);
+	progress_shown = false;
+}

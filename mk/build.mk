@@ -1,0 +1,71 @@
+# Compiles snug, and the three guest programs that it carries inside it.
+
+ifeq ($(filter -j%,$(MAKEFLAGS)),)
+MAKEFLAGS += -j$(shell nproc)
+endif
+MAKEFLAGS += --no-print-directory
+
+# `make deps test` must not start compiling before deps has finished.
+AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
+
+CFLAGS ?= -O2 -g
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
+LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. -DSNUG_VERSION='"$(VERSION)"'
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
+	-Wcast-qual -Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough \
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
+HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK_HARDENING = -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
+LIBS = -lseccomp -ljson-c -lmd
+
+# SANITIZE holds flags for host code only; the guests run under filters and ptrace.
+host = $(patsubst %.c,$(BUILD)/host/%.o,$(1))
+guest = $(patsubst %.c,$(BUILD)/guest/%.o,$(1))
+
+LIBRARY_SOURCES = $(wildcard base/*.c profile/*.c profile/*/*.c sandbox/*.c sandbox/*/*.c \
+	tracer/*.c verifier/*.c)
+GUESTS = $(addprefix $(BUILD)/bin/,entrypoint tracer probe)
+
+$(BUILD)/host/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) -fPIE $(or $(SANITIZE),$(HARDENING)) -c -o $@ $<
+
+$(BUILD)/guest/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@echo "CC $< (guest)"
+	@$(COMPILE) $(HARDENING) -ffunction-sections -fdata-sections $(GUEST_FLAGS) -c -o $@ $<
+
+$(BUILD)/guest/libbase.a: $(call guest,$(wildcard base/*.c))
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/libsnug.a: $(call host,$(LIBRARY_SOURCES))
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/bin/entrypoint: $(call guest,$(wildcard image/*.c)) $(BUILD)/guest/libbase.a
+$(BUILD)/bin/entrypoint: GUEST_LIBS = -ljson-c
+
+$(BUILD)/bin/tracer: $(call guest,$(wildcard tracer/guest/*.c) profile/bpf.c) \
+	$(BUILD)/guest/libbase.a
+$(BUILD)/bin/tracer: GUEST_LIBS = -lunwind-generic -lunwind -llzma
+
+# The probe has no libc, so that it starts under any profile that can start a container.
+$(BUILD)/bin/probe: $(call guest,$(wildcard verifier/guest/*.c))
+$(BUILD)/bin/probe: GUEST_LIBS = -nostdlib -lgcc
+$(BUILD)/guest/verifier/%.o: GUEST_FLAGS = -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE
+
+$(GUESTS):
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(CC) -static -no-pie -s -Wl,--gc-sections,-z,noexecstack -o $@ $^ $(GUEST_LIBS)
+
+$(BUILD)/host/sandbox/guests.o: $(GUESTS)
+$(BUILD)/host/sandbox/guests.o: private LANGUAGE += -Wa,-I$(BUILD)/bin \
+	-DGUESTS_DIGEST="\"$$(cat $(GUESTS) | sha256sum | cut -c1-16)\""
+
+$(BUILD)/snug: $(call host,$(wildcard cli/*.c)) $(BUILD)/libsnug.a
+	@echo "LD $@"
+	@$(CC) -pie $(SANITIZE) $(LINK_HARDENING) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+-include $(shell find $(BUILD)/host $(BUILD)/guest -name '*.d' 2>/dev/null)
