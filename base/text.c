@@ -80,6 +80,20 @@ char *text_printable(const char *text, bool keep_lines)
 	return buf_take(&out);
 }
 
+void text_add_markup(struct buf *out, const char *text)
+{
+	AUTO(free) char *printable = text_printable(text, true);
+	for (const char *c = printable; *c; c++) {
+		/* U+FFFE and U+FFFF are UTF-8, but not XML. */
+		if (text_after(c, "\xef\xbf\xbe") || text_after(c, "\xef\xbf\xbf"))
+			c += 2;
+		else if (strchr("&<>\"'", *c))
+			buf_printf(out, "&#%d;", *c);
+		else
+			buf_add(out, c, 1);
+	}
+}
+
 char *text_excerpt(const char *text, size_t limit)
 {
 	size_t length = strlen(text);

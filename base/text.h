@@ -27,6 +27,9 @@ void text_add_utf8(struct buf *out, const char *text, size_t length);
  */
 RETURNS_NONNULL char *text_printable(const char *text, bool keep_lines);
 
+/* Appends `text` so that it stays text in HTML or XML, in an attribute too. */
+void text_add_markup(struct buf *out, const char *text);
+
 /* The trimmed last `limit` bytes of a program's output, on one line, to quote in a message. */
 RETURNS_NONNULL char *text_excerpt(const char *text, size_t limit);
 

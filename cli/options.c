@@ -9,6 +9,7 @@ extern const struct verb *const __start_verbs[], *const __stop_verbs[];
 const struct flag common_flags[] = {
 	{ "directory", "DIR", "the project folder (default: the current one)", 'C' },
 	{ "engine", "NAME", "oci, docker or podman" },
+	{ "runtime", "NAME", "runc, crun, or the path of either" },
 	{ "format", "FORMAT", "text or json" },
 	{ "help", NULL, "show this help", 'h' },
 	{ "version", NULL, "show the version" },

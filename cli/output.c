@@ -44,11 +44,30 @@ void out_styled(enum style style, const char *format, ...)
 		putchar('\n');
 }
 
+/* JSON escapes the ASCII controls itself, but not those above, which a terminal obeys too. */
+static void put_json(const char *text)
+{
+	out_progress_end();
+	for (const char *lead; (lead = strchr(text, '\xc2')); text = lead + 1 + (lead[1] != '\0')) {
+		unsigned char next = (unsigned char)lead[1];
+		bool control = next >= 0x80 && next < 0xa0;
+		fwrite(text, 1, (size_t)(lead - text) + (control ? 0 : 1U + (next != 0)), stdout);
+		if (control)
+			printf("\\u%04x", next);
+	}
+	fputs(text, stdout);
+}
+
 void out_json(struct json_object *result)
 {
 	AUTO(free) char *text = json_pretty(result);
-	out_progress_end();
-	fputs(text, stdout);
+	put_json(text);
+}
+
+void out_json_line(struct json_object *result)
+{
+	put_json(json_compact(result));
+	putchar('\n');
 }
 
 void out_note(const char *format, ...)

@@ -14,6 +14,7 @@ void out_styled(enum style style, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Prints the one result object of JSON mode. */
 void out_json(struct json_object *result);
+void out_json_line(struct json_object *result);
 
 /* Prints "snug: TEXT" as one line on stderr. */
 void out_note(const char *format, ...) PRINTF_LIKE(1, 2);

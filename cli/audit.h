@@ -1,0 +1,6 @@
+#pragma once
+
+#include "cli/common.h"
+
+/* `snug audit --log FILE` */
+int audit_log(const struct invocation *call, struct error *err);

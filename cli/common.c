@@ -1,0 +1,145 @@
+#include "cli/common.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "sandbox/cache.h"
+#include "sandbox/protocol.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+struct engine_choice engine_choice_of(const struct invocation *call)
+{
+	return (struct engine_choice){ call->engine, flag_value(call, "runtime"), out_progress };
+}
+
+int target_of(const struct invocation *call, struct target *out, struct error *err)
+{
+	const char *arch = flag_value(call, "arch"), *runtime = flag_value(call, "runtime");
+	*out = (struct target){ ABI_NATIVE, .podman = text_equal(call->engine, "podman") };
+	if (arch && !abi_find(arch, &out->abi))
+		return error_set(err, -EINVAL,
+				 "unknown architecture \"%s\"; there are x86_64, aarch64, i386, x32 and arm",
+				 arch);
+	if (runtime && strstr(path_base(runtime), "crun"))
+		out->runtime = RUNTIME_CRUN;
+	else if (runtime && !strstr(path_base(runtime), "runc"))
+		return error_set(err, -EINVAL, "unknown runtime \"%s\"; there are runc and crun", runtime);
+
+	AUTO(strv_free) struct strv caps = { 0 };
+	flag_list(call, "caps", &caps);
+	STRV_EACH(cap, &caps)
+		TRY(target_add_cap(out, cap, err));
+	return 0;
+}
+
+int subject_open(const struct invocation *call, const char *file, struct subject *out,
+		 struct error *err)
+{
+	TRY(target_of(call, &out->target, err));
+	file = file ? file : flag_value(call, "profile");
+	out->tool = flag_value(call, "tool");
+	if (file && out->tool)
+		return error_set(err, -EINVAL, "--tool picks one of the project's profiles, not a file");
+	if (!file) {
+		const struct tool *tool;
+		TRY(project_open(call->dir, NEED_LOCK, &out->project, err));
+		if (out->tool)
+			TRY(manifest_tool(out->project->manifest, out->tool, &tool, err));
+		if (!flag_value(call, "arch"))
+			out->target.abi = out->project->lock->abi;
+	}
+	out->path = file ? xstrdup(file) : project_profile_path(out->project, out->tool);
+	return profile_load(out->path, &out->target, &out->profile, err);
+}
+
+int subject_compile(const struct subject *subject, struct filter **out, struct error *err)
+{
+	int r = filter_compile(subject->profile, &subject->target, out, err);
+	return r < 0 ? error_wrap(err, r, "%s", subject->path) : 0;
+}
+
+void subject_free(struct subject *subject)
+{
+	project_free(subject->project);
+	profile_free(subject->profile);
+	target_free(&subject->target);
+	free(subject->path);
+}
+
+int read_profile_text(const char *path, char **out, struct error *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(profile_free) struct profile *profile = NULL;
+	TRY(file_read(path, PROFILE_SIZE_LIMIT, &text, err));
+	if (profile_parse(buf_text(&text), text.length, &TARGET_NATIVE, &profile, err) < 0)
+		return error_wrap(err, -EINVAL, "%s", path);
+	*out = buf_take(&text);
+	return 0;
+}
+
+int read_call_args(const char *operand, struct json_object **out, struct error *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	int r = 0;
+	if (text_equal(operand, "-"))
+		r = fd_read_all(STDIN_FILENO, REQUEST_SIZE_LIMIT, &text);
+	else
+		buf_puts(&text, operand ? operand : "{}");
+	if (r < 0)
+		return error_set(err, r, "the arguments on stdin: %s",
+				 r == -EFBIG ? "larger than the limit of 32m" : strerror(-r));
+	return protocol_parse_args(buf_text(&text), text.length, out, err);
+}
+
+int write_product(const struct invocation *call, const void *data, size_t length, struct error *err)
+{
+	const char *path = flag_value(call, "output");
+	if (!path || text_equal(path, "-")) {
+		fwrite(data, 1, length, stdout);
+		return 0;
+	}
+	TRY(file_replace(path, data, length, err));
+	AUTO(json_object_put) struct json_object *result = json_object_new_object();
+	json_set_bool(result, "ok", true);
+	json_set_text(result, "written", path);
+	if (call->json)
+		out_json(result);
+	return 0;
+}
+
+const int *workload_stdio(const struct invocation *call)
+{
+	static const int own[] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO };
+	static const int aside[] = { STDIN_FILENO, STDERR_FILENO, STDERR_FILENO };
+	return text_equal(call->format, "text") ? own : aside;
+}
+
+void note_dropped(const struct strv *options)
+{
+	AUTO(free) char *list = strv_join(options, ", ");
+	if (options->count)
+		out_note("dropped from the command: %s", list);
+}
+
+void note_all(const struct strv *notes)
+{
+	STRV_EACH(note, notes)
+		out_note("%s", note);
+}
+
+void json_set_engine(struct json_object *result, struct engine *engine)
+{
+	AUTO(free) char *description = engine_describe(engine);
+	json_set_text(result, "engine", engine->name);
+	json_set_text(result, "engine_version", engine->version ? engine->version : SNUG_VERSION);
+	json_set_text(result, "runtime", engine->runtime_version);
+	json_set_text(result, "engine_description", description);
+}
+
+int last_checks_path(const char *dir, char **out, struct error *err)
+{
+	AUTO(free) char *real = realpath(dir, NULL);
+	return real ? cache_entry("checks", real, out, err) : error_errno(err, "%s", dir);
+}

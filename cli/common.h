@@ -1,0 +1,63 @@
+/* Steps that several verbs share. */
+#pragma once
+
+#include "cli/cli.h"
+#include "cli/output.h"
+#include "profile/grants.h"
+#include "sandbox/service.h"
+
+#define FLAG_PROFILE { "profile", "FILE", "use this profile in place of the project's" }
+#define FLAG_OUTPUT { "output", "FILE", "write to this file in place of stdout", 'o' }
+#define FLAG_TOOL { "tool", "NAME", "use this tool's profile in place of seccomp.json" }
+#define FLAG_WORK { "work", "DIR", "keep /work in this folder: new, empty, or used for that before" }
+#define FLAGS_TARGET                                                                  \
+	{ "caps", "LIST", "the container's capabilities (default: none)" }, \
+	{ "arch", "NAME", "x86_64, aarch64, i386, x32 or arm (default: this machine's)" }
+
+struct engine_choice engine_choice_of(const struct invocation *call);
+
+/* From --caps, --arch, --runtime and --engine. `out` needs target_free() even on failure. */
+MUST_CHECK int target_of(const struct invocation *call, struct target *out, struct error *err);
+
+/* The profile that a verb works on: a file that was named, or else one of the project's. */
+struct subject {
+	struct project *project; /* NULL for a named file */
+	const char *tool;
+	char *path;
+	struct target target;
+	struct profile *profile;
+};
+
+/* `file` may be NULL. `out` needs subject_free() even on failure. */
+MUST_CHECK int subject_open(const struct invocation *call, const char *file, struct subject *out,
+			    struct error *err);
+MUST_CHECK int subject_compile(const struct subject *subject, struct filter **out, struct error *err);
+void subject_free(struct subject *subject);
+AUTO_VALUE(struct subject, subject_free)
+
+/* Reads a profile as text, and checks that the engines can read it. */
+MUST_CHECK int read_profile_text(const char *path, char **out, struct error *err);
+
+/* A call's arguments from an operand, or from stdin for "-"; none for NULL. */
+MUST_CHECK int read_call_args(const char *operand, struct json_object **out, struct error *err);
+
+/* Writes to the file of -o, atomically, or else to stdout. */
+MUST_CHECK int write_product(const struct invocation *call, const void *data, size_t length,
+			     struct error *err);
+
+/* A workload's streams: snug's own, but in JSON mode its stdout is stderr. */
+const int *workload_stdio(const struct invocation *call);
+
+void note_dropped(const struct strv *options);
+void note_all(const struct strv *notes);
+
+/* Sets "engine", "engine_version" and "runtime". */
+void json_set_engine(struct json_object *result, struct engine *engine);
+
+/* Everything about one denial, as audit and record report it. */
+struct json_object *denial_to_json(const struct sighting *denial, const struct grants *grants);
+void print_denial(struct json_object *denial);
+void print_stack(struct json_object *sighting, size_t most);
+
+/* Where the results of a project's last verify are kept. */
+MUST_CHECK int last_checks_path(const char *dir, char **out, struct error *err);

@@ -1,0 +1,69 @@
+#include "profile/lint.h"
+#include "base/text.h"
+#include "cli/common.h"
+
+static void print_json(const char *path, const struct findings *findings, bool fine)
+{
+	AUTO(json_object_put) struct json_object *result = json_object_new_object();
+	json_set_bool(result, "ok", fine);
+	json_set_text(result, "file", path);
+	struct json_object *list = json_set_array(result, "findings");
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+		struct json_object *entry = json_push(list, json_object_new_object());
+		json_set_text(entry, "rule", finding->rule);
+		json_set_text(entry, "severity", severity_name(finding->severity));
+		json_set_text(entry, "place", finding->place);
+		json_set_text(entry, "message", finding->message);
+		json_set_text(entry, "fix", finding->fix);
+	}
+	out_json(result);
+}
+
+static void print_text(const char *path, const struct findings *findings)
+{
+	static const enum style styles[] = { STYLE_BAD, STYLE_WARN, STYLE_DIM };
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+		out_styled(styles[finding->severity], "%s", severity_name(finding->severity));
+		out(": %s: %s [%s]\n", finding->place, finding->message, finding->rule);
+		out_styled(STYLE_DIM, "    fix: %s\n", finding->fix);
+	}
+	out("%s:%s", path, findings->count ? "" : " clean");
+	const char *joint = " ";
+	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++) {
+		size_t count = findings->counts[severity];
+		if (count)
+			out("%s%zu %s%s", joint, count, severity_name(severity), text_plural(count));
+		joint = count ? ", " : joint;
+	}
+	out("\n");
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	AUTO(subject_free) struct subject subject = { 0 };
+	TRY(subject_open(call, call->args.count ? call->args.items[0] : NULL, &subject, err));
+	AUTO(findings_free) struct findings findings = { 0 };
+	profile_lint(subject.profile, &subject.target, &findings);
+	bool fine = !findings.counts[SEVERITY_ERROR] &&
+		    !(flag_value(call, "strict") && findings.counts[SEVERITY_WARNING]);
+	if (call->json)
+		print_json(subject.path, &findings, fine);
+	else
+		print_text(subject.path, &findings);
+	return fine ? STATUS_FINE : STATUS_FINDING;
+}
+
+VERB(lint) = {
+	.name = "lint",
+	.order = 90,
+	.summary = "find the mistakes in anyone's profile",
+	.usage = "[FILE]",
+	.example = "snug lint seccomp.json",
+	.flags = (const struct flag[]){
+		{ "strict", NULL, "exit 1 on warnings too" }, FLAG_TOOL, FLAGS_TARGET, { 0 },
+	},
+	.max_args = 1,
+	.run = run,
+};

@@ -1,0 +1,210 @@
+#include "profile/policy.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+/* The families that a recording earns. */
+struct families {
+	uint64_t granted;
+	uint64_t widened; /* those that come with their extra and optional members */
+};
+
+const char *origin_name(enum origin origin)
+{
+	static const char *const names[] = {
+		"none", "ability", "baseline", "runtime", "observed", "manifest",
+	};
+	return names[origin];
+}
+
+void policy_free(struct policy *policy)
+{
+	free(policy->values);
+	*policy = (struct policy){ 0 };
+}
+
+static void admit(struct policy *policy, const struct syscall *call, enum origin origin)
+{
+	enum origin *known = &policy->origins[syscall_row(call)];
+	*known = origin > *known ? origin : *known;
+	if (call->newer && !syscall_on(call, policy->abi))
+		admit(policy, syscall_find(call->newer), origin);
+}
+
+static void admit_named(struct policy *policy, const char *name, enum origin origin)
+{
+	admit(policy, syscall_find(name), origin);
+}
+
+static void admit_value(struct policy *policy, const struct syscall *call, uint32_t value)
+{
+	const struct pattern *pattern = argument_harmless(call);
+	if (!pattern)
+		return;
+	for (; pattern->mask; pattern++)
+		if ((value & pattern->mask) == pattern->value)
+			return;
+	for (size_t i = 0; i < policy->value_count; i++)
+		if (policy->values[i].call == call && policy->values[i].value == value)
+			return;
+	*APPEND(policy->values, policy->value_count) = (struct extra_value){ call, value };
+}
+
+static void admit_families(struct policy *policy, struct families families, enum origin origin)
+{
+	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++) {
+		uint64_t bit = ABILITY_BIT(call->ability);
+		bool wide = (families.widened & bit) || abilities[call->ability].whole;
+		if ((families.granted & bit) && (wide || !(call->traits & (EXTRA | OPTIONAL))))
+			admit(policy, call, origin);
+	}
+	/* Sockets open by an allow entry and never by family, so they are not decided here. */
+	policy->powers |= families.granted & ~ABILITY_BIT(LOCAL_IPC);
+}
+
+static void add_start(struct policy *policy, const struct grants *grants)
+{
+	policy->abi = grants->abi;
+	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++) {
+		if (call->traits & (START_ANY | grants->start))
+			admit(policy, call, ORIGIN_RUNTIME);
+		else if (call->traits & BASELINE)
+			admit(policy, call, ORIGIN_BASELINE);
+	}
+	if (grants->start & START_INIT)
+		policy->powers |= ABILITY_BIT(PROCESSES);
+}
+
+static bool opens_socket(const struct sighting *seen)
+{
+	return seen->row && seen->row->ability == NETWORK && !sighting_denied(seen);
+}
+
+static struct families add_observed(struct policy *policy, const struct usage *usage)
+{
+	struct families families = { ABILITY_BIT(BASIC) };
+	for (size_t i = 0; i < usage->count; i++) {
+		const struct sighting *seen = &usage->items[i];
+		const struct syscall *call = seen->row;
+		policy->compat |= seen->call.abi != policy->abi;
+		if (!call || sighting_denied(seen) || (call->traits & BY_CHANCE) ||
+		    argument_guarded(call, seen->value))
+			continue;
+
+		admit(policy, call, ORIGIN_OBSERVED);
+		admit_value(policy, call, seen->value);
+		if (call->older)
+			admit_named(policy, call->older, ORIGIN_BASELINE);
+
+		enum ability ability = argument_ability(call, seen->value);
+		if (ability == THREADS || ability == PROCESSES)
+			policy->powers |= ABILITY_BIT(ability);
+		if (!abilities[ability].singly)
+			families.granted |= ABILITY_BIT(ability);
+		if (call->traits & EXTRA)
+			families.widened |= ABILITY_BIT(call->ability);
+	}
+
+	/*
+	 * The lean families fit single-threaded programs on glibc, which registers a robust list as
+	 * it starts. Go, musl, Node.js and 32-bit code spell the same work with many more calls.
+	 */
+	if ((families.granted & ABILITY_BIT(THREADS)) || policy->compat ||
+	    !usage_find_call(usage, syscall_find("set_robust_list"))) {
+		families.granted |= ABILITY_BIT(EVENT_LOOP);
+		families.widened = UINT64_MAX;
+	}
+	families.granted = abilities_implied(families.granted);
+	return families;
+}
+
+static void add_permit(struct policy *policy, const struct permit *permit, bool uses_sockets)
+{
+	struct families families = { abilities_implied(permit->abilities), UINT64_MAX };
+	for (enum ability ability = 0; ability < ABILITY_COUNT; ability++)
+		if (abilities[ability].lean && permit->abilities == ABILITY_BIT(ability) &&
+		    !uses_sockets)
+			families.widened &= ~ABILITY_BIT(ability);
+	admit_families(policy, families, ORIGIN_MANIFEST);
+
+	if ((families.granted & families.widened) & ABILITY_BIT(LOCAL_IPC)) {
+		admit_named(policy, "socket", ORIGIN_MANIFEST);
+		policy->powers |= ABILITY_BIT(LOCAL_IPC);
+	}
+	if (families.granted & ABILITY_BIT(NAMESPACES))
+		admit_named(policy, "clone", ORIGIN_MANIFEST);
+	if (families.granted & ABILITY_BIT(TERMINAL_INJECTION))
+		admit_named(policy, "ioctl", ORIGIN_MANIFEST);
+	if (families.granted & ABILITY_BIT(ADMIN))
+		admit_named(policy, "personality", ORIGIN_MANIFEST);
+
+	STRV_EACH(name, &permit->syscalls) {
+		const struct syscall *call = syscall_find(name);
+		admit(policy, call, ORIGIN_MANIFEST);
+		policy->any_value[syscall_row(call)] = true;
+		if (text_equal(name, "clone"))
+			policy->powers |= ABILITY_BIT(PROCESSES);
+		if (text_equal(name, "socket"))
+			policy->powers |= ABILITY_BIT(NETWORK) | ABILITY_BIT(LOCAL_IPC);
+	}
+}
+
+static void add_permits(struct policy *policy, const struct grants *grants, bool uses_sockets)
+{
+	for (size_t i = 0; i < grants->allow.count; i++)
+		if (permit_applies(&grants->allow.items[i], grants->tool))
+			add_permit(policy, &grants->allow.items[i], uses_sockets);
+}
+
+/* Takes out what the deny entries name, and moves the rest into the union. */
+static void join(struct policy *policy, const struct policy *own, const struct grants *grants)
+{
+	policy->abi = own->abi;
+	policy->compat |= own->compat;
+	for (size_t row = 0; row < syscall_count; row++) {
+		const struct syscall *call = &syscalls[row];
+		bool needed = call->traits & (START_ANY | BY_CHANCE);
+		if (own->origins[row] == ORIGIN_NONE ||
+		    (!needed && permit_find(&grants->deny, grants->tool, call, call->ability)))
+			continue;
+		if (own->origins[row] > policy->origins[row])
+			policy->origins[row] = own->origins[row];
+		policy->any_value[row] |= own->any_value[row];
+	}
+	for (enum ability ability = 0; ability < ABILITY_COUNT; ability++)
+		if (!permit_find(&grants->deny, grants->tool, NULL, ability))
+			policy->powers |= own->powers & ABILITY_BIT(ability);
+	for (size_t i = 0; i < own->value_count; i++)
+		admit_value(policy, own->values[i].call, own->values[i].value);
+}
+
+void policy_add(struct policy *policy, const struct grants *grants)
+{
+	static const struct usage nothing;
+	const struct usage *usage = grants->usage ? grants->usage : &nothing;
+	AUTO(policy_free) struct policy own = { 0 };
+	add_start(&own, grants);
+	struct families families = add_observed(&own, usage);
+	if (!grants->exact)
+		admit_families(&own, families, ORIGIN_ABILITY);
+
+	bool uses_sockets = false;
+	for (size_t i = 0; i < usage->count; i++)
+		uses_sockets |= opens_socket(&usage->items[i]);
+	add_permits(&own, grants, uses_sockets);
+	join(policy, &own, grants);
+}
+
+void policy_add_recording(struct policy *policy, const struct grants *grants, bool with_optional)
+{
+	AUTO(policy_free) struct policy own = { .abi = grants->abi, .compat = true };
+	for (size_t row = 0; row < syscall_count; row++) {
+		const struct syscall *call = &syscalls[row];
+		if (!ability_guarded(call->ability) && (with_optional || !(call->traits & OPTIONAL)))
+			own.origins[row] = ORIGIN_OBSERVED;
+		own.any_value[row] = true;
+	}
+	own.powers = ABILITY_BIT(PROCESSES) | ABILITY_BIT(THREADS);
+	add_permits(&own, grants, true);
+	join(policy, &own, grants);
+}

@@ -1,0 +1,51 @@
+/* The generator: from grants to the set of allowed calls, and from that to a profile. */
+#pragma once
+
+#include "profile/grants.h"
+
+/* Why a call is allowed. Where there are several reasons, the later one is shown. */
+enum origin {
+	ORIGIN_NONE,
+	ORIGIN_ABILITY,
+	ORIGIN_BASELINE,
+	ORIGIN_RUNTIME,
+	ORIGIN_OBSERVED,
+	ORIGIN_MANIFEST,
+};
+
+/* A value of a call's deciding argument that is allowed beyond the harmless ones. */
+struct extra_value {
+	const struct syscall *call;
+	uint32_t value;
+};
+
+/* Zero allows nothing. */
+struct policy {
+	enum abi abi;
+	bool compat; /* 32-bit calls are covered too */
+	enum origin origins[SYSCALL_ROWS_MAX];
+	bool any_value[SYSCALL_ROWS_MAX]; /* every argument that is not guarded */
+	uint64_t powers; /* the abilities that arguments of clone, socket and ioctl may use */
+	struct extra_value *values;
+	size_t value_count;
+};
+
+RETURNS_NONNULL const char *origin_name(enum origin origin);
+
+/* Adds what one tool needs. Called once for each tool, it builds their union. */
+void policy_add(struct policy *policy, const struct grants *grants);
+
+/*
+ * The policy to record under: all that observation could be granted, and what `grants` allows.
+ * Calls that have a fallback are refused unless `with_optional`.
+ */
+void policy_add_recording(struct policy *policy, const struct grants *grants, bool with_optional);
+
+RETURNS_NONNULL struct profile *policy_profile(const struct policy *policy);
+RETURNS_NONNULL char *policy_text(const struct policy *policy);
+
+void policy_free(struct policy *policy);
+AUTO_VALUE(struct policy, policy_free)
+
+/* Docker's default for a container without CAP_SYS_ADMIN and its kin, from the syscall table. */
+RETURNS_NONNULL struct profile *profile_docker_default(enum abi abi);

@@ -1,0 +1,81 @@
+/* A running container: its input, its output and how it ended. Nothing here blocks but the poll. */
+#pragma once
+
+#include "sandbox/inspection.h"
+
+#include <poll.h>
+
+enum ending {
+	ENDING_NONE,
+	ENDING_EXITED,
+	ENDING_TIMEOUT,
+	ENDING_TOO_MUCH_OUTPUT,
+	ENDING_WORK_FULL,
+	ENDING_STOPPED,
+	ENDING_ENGINE,
+};
+
+struct outcome {
+	enum ending ending;
+	int status; /* after ENDING_EXITED; 128 + N for signal N */
+	bool out_of_memory; /* any process was killed for it, whatever the status */
+	struct buf out, errors;
+	struct buf channel; /* what came back over the sandbox's channel */
+	struct limits limits;
+	struct error err; /* after ENDING_ENGINE */
+};
+
+enum { LINE_KEEPER, LINE_IN, LINE_OUT, LINE_ERRORS, LINE_LISTENER, LINE_CHANNEL, LINE_COUNT };
+
+struct container {
+	bool created, ended;
+	struct outcome outcome; /* final once `ended` */
+
+	/* Private. */
+	struct engine *engine;
+	char *dir;
+	char id[80];
+	pid_t keeper;
+	int fds[LINE_COUNT];
+	bool has_input;
+	struct buf input, greeting;
+	size_t input_sent, greeting_sent;
+};
+
+/* Returns at once. The workload's stdin stays open, and no clock runs, until container_send(). */
+MUST_CHECK int container_start(const struct sandbox *sandbox, struct container **out,
+			       struct error *err);
+
+/* Gives the workload all of its input, and starts the time limit. */
+void container_send(struct container *container, const void *data, size_t length);
+
+/* Creates the container without starting it, and reads its settings back from the engine. */
+MUST_CHECK int container_inspect(const struct sandbox *sandbox, struct inspection *out,
+				 struct error *err);
+
+/* Waits until the container exists, or has failed to. */
+MUST_CHECK int container_await_creation(struct container *container, struct error *err);
+
+void container_signal(struct container *container, int number);
+
+/*
+ * Waits up to `timeout` ms for any of the containers or of the `extra` descriptors, and moves what
+ * data is ready. NULL entries are skipped. Ctrl-C is -EINTR.
+ */
+MUST_CHECK int containers_poll(struct container *const *all, size_t count, struct pollfd *extra,
+			       size_t extra_count, int timeout, struct error *err);
+
+MUST_CHECK int container_wait(struct container *container, struct error *err);
+
+/* Whether the container is known, right now, not to have run out of memory. */
+bool container_memory_held(struct container *container);
+
+/* Ends the container if it still runs. Removal goes on until engine_close(). */
+void container_release(struct container *container);
+AUTO_POINTER(struct container, container_release)
+
+/* Such as "timeout" or "memory", or NULL if the workload ran to its own end. */
+const char *outcome_kind(const struct outcome *outcome);
+
+/* Says in a sentence how it ended, with the end of its stderr. The caller frees it. */
+RETURNS_NONNULL char *outcome_text(const struct outcome *outcome);

@@ -1,0 +1,45 @@
+/* What an engine implements. A new engine is one file with such a table, and a row in engine.c. */
+#pragma once
+
+#include "sandbox/inspection.h"
+
+/* One container, as its keeper process sees it. */
+struct launch {
+	const struct sandbox *sandbox;
+	const char *dir; /* private to this container */
+	const char *profile; /* the path of its profile, SECCOMP_NONE, or NULL */
+	int stdio[3];
+	char id[80];
+	pid_t pid; /* the child to wait for next, or 0 */
+	bool running; /* the workload itself has begun */
+	bool out_of_memory;
+	int status;
+};
+
+struct driver {
+	const char *name;
+	/* Fills in engine->program. Fails, saying what is missing, unless every limit will hold. */
+	int (*open)(struct engine *engine, const char *runtime, struct error *err);
+	void (*describe)(struct engine *engine);
+	int (*resolve)(struct engine *engine, const char *reference, struct image **out,
+		       struct error *err);
+	/* Optional: an image by its identity, if that is at hand with no other program's help. */
+	struct image *(*recall)(const char *identity);
+	/* Reads the settings of a container that was created but not started. */
+	int (*inspect)(const struct engine *engine, const char *dir, const char *id,
+		       struct inspection *out, struct error *err);
+
+	/* The rest runs in the keeper, which may block. */
+	int (*create)(struct launch *launch, struct error *err);
+	int (*start)(struct launch *launch, struct error *err);
+	/* launch->pid has exited. Sets it to the next child to wait for, or to 0 with the result. */
+	int (*reaped)(struct launch *launch, int status, struct error *err);
+	void (*signal)(struct launch *launch, int number);
+	/* Ends and removes the container in whatever state. Called again if it fails. */
+	int (*destroy)(struct launch *launch);
+};
+
+extern const struct driver driver_oci, driver_docker, driver_podman;
+
+/* For `oci:DIR[:TAG]` and `docker-archive:FILE`. */
+bool reference_is_file(const char *reference);

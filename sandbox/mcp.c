@@ -1,0 +1,196 @@
+#include "sandbox/mcp.h"
+
+#include "base/alloc.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "sandbox/protocol.h"
+
+#define META "io.modelcontextprotocol/"
+#define VERSIONS "2026-07-28 2025-11-25 2025-06-18 2025-03-26 2024-11-05"
+
+enum {
+	PARSE_ERROR = -32700,
+	INVALID_REQUEST = -32600,
+	METHOD_NOT_FOUND = -32601,
+	INVALID_PARAMS = -32602,
+	UNSUPPORTED_VERSION = -32022,
+};
+
+/* Takes ownership of `body`. */
+static void reply(struct mcp *mcp, struct json_object *id, const char *key, struct json_object *body)
+{
+	AUTO(json_object_put) struct json_object *message = json_object_new_object();
+	json_set_text(message, "jsonrpc", "2.0");
+	json_set(message, "id", json_object_get(id));
+	json_set(message, key, body);
+	buf_puts(&mcp->replies, json_compact(message));
+	buf_puts(&mcp->replies, "\n");
+}
+
+static struct json_object *fault(int code, const char *message)
+{
+	struct json_object *error = json_object_new_object();
+	json_set_int(error, "code", code);
+	json_set_text(error, "message", message);
+	return error;
+}
+
+static struct json_object *server_info(void)
+{
+	struct json_object *info = json_object_new_object();
+	json_set_text(info, "name", "snug");
+	json_set_text(info, "version", SNUG_VERSION);
+	return info;
+}
+
+/* Clients of the earlier revisions ignore the fields that are new. */
+static struct json_object *new_result(bool cacheable)
+{
+	struct json_object *result = json_object_new_object();
+	json_set_text(result, "resultType", "complete");
+	json_set(json_set_object(result, "_meta"), META "serverInfo", server_info());
+	if (cacheable) {
+		json_set_int(result, "ttlMs", 0);
+		json_set_text(result, "cacheScope", "private");
+	}
+	return result;
+}
+
+static void discover(struct mcp *mcp, struct json_object *id, const struct strv *versions)
+{
+	struct json_object *result = new_result(true);
+	json_set(result, "supportedVersions", json_texts(versions));
+	json_set_object(json_set_object(result, "capabilities"), "tools");
+	reply(mcp, id, "result", result);
+}
+
+static void initialize(struct mcp *mcp, struct json_object *id, const char *wanted,
+		       const struct strv *versions)
+{
+	/* The newest revision has no handshake. */
+	bool known = wanted && strv_contains(versions, wanted) && !text_equal(wanted, versions->items[0]);
+	struct json_object *result = json_object_new_object();
+	json_set_text(result, "protocolVersion", known ? wanted : versions->items[1]);
+	json_set_object(json_set_object(result, "capabilities"), "tools");
+	json_set(result, "serverInfo", server_info());
+	reply(mcp, id, "result", result);
+}
+
+static void list_tools(struct mcp *mcp, struct json_object *id)
+{
+	struct json_object *result = new_result(true), *list = json_set_array(result, "tools");
+	for (size_t i = 0; i < mcp->manifest->tool_count; i++) {
+		const struct tool *tool = &mcp->manifest->tools[i];
+		if (!tool_is_callable(tool))
+			continue;
+		struct json_object *entry = json_push(list, json_object_new_object());
+		json_set_text(entry, "name", tool->name);
+		if (tool->description)
+			json_set_text(entry, "description", tool->description);
+		struct json_object *schema =
+			tool->parameters ? json_object_get(tool->parameters) : json_object_new_object();
+		json_set_text(json_set(entry, "inputSchema", schema), "type", "object");
+	}
+	reply(mcp, id, "result", result);
+}
+
+static void call_tool(struct mcp *mcp, struct json_object *id, struct json_object *params)
+{
+	const char *name = json_get_text(params, "name");
+	struct json_object *args = json_get(params, "arguments");
+	const struct tool *tool;
+	struct error err;
+	if (!name || (args && !json_object_is_type(args, json_type_object)))
+		reply(mcp, id, "error", fault(INVALID_PARAMS, "needs a name, and arguments as an object"));
+	else if (manifest_callable(mcp->manifest, name, &tool, &err) < 0)
+		reply(mcp, id, "error", fault(INVALID_PARAMS, err.text));
+	else
+		pool_submit(mcp->pool, tool, args, id);
+}
+
+void mcp_deliver(void *context, struct json_object *id, struct json_object *result)
+{
+	const char *kind = json_get_text(result, "kind");
+	struct json_object *body = new_result(false), *output = json_get(result, "output");
+	struct json_object *content = json_push(json_set_array(body, "content"), json_object_new_object());
+	bool failed = json_get(result, "error") != NULL;
+	json_set_text(content, "type", "text");
+	if (json_as_text(output)) {
+		json_set(content, "text", json_object_get(output));
+	} else {
+		AUTO(free) char *text = xasprintf("%s%s", kind ? "sandbox error: " : failed ? "tool error: " : "",
+						  protocol_answer_text(result));
+		json_set_text(content, "text", text);
+	}
+	json_set_bool(body, "isError", failed);
+	if (kind)
+		json_set_text(json_get(body, "_meta"), "snug/kind", kind);
+	reply(context, id, "result", body);
+}
+
+static void take_request(struct mcp *mcp, struct json_object *id, const char *method,
+			 struct json_object *params)
+{
+	AUTO(strv_free) struct strv versions = { 0 };
+	strv_split(&versions, VERSIONS, " ");
+	const char *version = json_get_text(json_get(params, "_meta"), META "protocolVersion");
+	if (version && !strv_contains(&versions, version)) {
+		struct json_object *error = fault(UNSUPPORTED_VERSION, "Unsupported protocol version");
+		struct json_object *data = json_set_object(error, "data");
+		json_set(data, "supported", json_texts(&versions));
+		json_set_text(data, "requested", version);
+		reply(mcp, id, "error", error);
+	} else if (text_equal(method, "tools/call")) {
+		call_tool(mcp, id, params);
+	} else if (text_equal(method, "tools/list")) {
+		list_tools(mcp, id);
+	} else if (text_equal(method, "server/discover")) {
+		discover(mcp, id, &versions);
+	} else if (text_equal(method, "initialize")) {
+		initialize(mcp, id, json_get_text(params, "protocolVersion"), &versions);
+	} else if (text_equal(method, "ping")) {
+		reply(mcp, id, "result", json_object_new_object());
+	} else {
+		reply(mcp, id, "error", fault(METHOD_NOT_FOUND, "Method not found"));
+	}
+}
+
+static void take_line(struct mcp *mcp)
+{
+	const char *text = buf_text(&mcp->lines.line);
+	struct error err;
+	AUTO(json_object_put) struct json_object *message = NULL;
+	if (mcp->lines.overlong) {
+		reply(mcp, NULL, "error", fault(INVALID_REQUEST, "larger than the limit of 32m"));
+		return;
+	}
+	if (strspn(text, " \t\r") == mcp->lines.line.length)
+		return;
+	if (json_parse(text, mcp->lines.line.length, JSON_STRICT, &message, &err) < 0) {
+		reply(mcp, NULL, "error", fault(PARSE_ERROR, err.text));
+		return;
+	}
+
+	const char *method = json_get_text(message, "method");
+	struct json_object *id = json_get(message, "id"), *params = json_get(message, "params");
+	bool usable = json_as_text(id) || json_object_is_type(id, json_type_int);
+	if (method && usable)
+		take_request(mcp, id, method, params);
+	else if (!id && text_equal(method, "notifications/cancelled"))
+		pool_cancel(mcp->pool, json_get(params, "requestId"));
+	else if ((!method || id) && !json_get(message, "result") && !json_get(message, "error"))
+		reply(mcp, usable ? id : NULL, "error", fault(INVALID_REQUEST, "Invalid request"));
+}
+
+void mcp_feed(struct mcp *mcp, const char *data, size_t length)
+{
+	while (lines_take(&mcp->lines, &data, &length, REQUEST_SIZE_LIMIT))
+		take_line(mcp);
+}
+
+void mcp_free(struct mcp *mcp)
+{
+	pool_free(MOVE(mcp->pool));
+	buf_free(&mcp->lines.line);
+	buf_free(&mcp->replies);
+}

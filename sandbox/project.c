@@ -1,0 +1,245 @@
+#include "sandbox/project.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/json_scan.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static int read_manifest(struct project *project, struct error *err)
+{
+	AUTO(free) char *path = path_join(project->dir, MANIFEST_NAME);
+	AUTO(buf_free) struct buf text = { 0 };
+	int r = file_read(path, MANIFEST_SIZE_LIMIT, &text, err);
+	if (r == -ENOENT)
+		return error_set(err, r, "there is no %s; start one with `snug init IMAGE`", path);
+	TRY(r);
+	r = manifest_parse(buf_text(&text), text.length, &project->manifest, err);
+	return r < 0 ? error_wrap(err, r, "%s", path) : 0;
+}
+
+static int read_lock(struct project *project, bool needed, struct error *err)
+{
+	AUTO(free) char *path = path_join(project->dir, LOCK_NAME);
+	AUTO(buf_free) struct buf text = { 0 };
+	int r = file_read(path, LOCK_SIZE_LIMIT, &text, err);
+	if (r == -ENOENT)
+		return needed ? error_set(err, r, "there is no %s; run `snug record`", path) : 0;
+	TRY(r);
+	r = lock_parse(buf_text(&text), text.length, &project->lock, err);
+	if (r == -EINVAL)
+		return error_set(err, r, "%s: %s; restore it, or delete it and run `snug record`", path,
+				 err->text);
+	return r < 0 ? error_wrap(err, r, "%s", path) : 0;
+}
+
+int project_open(const char *dir, unsigned needs, struct project **out, struct error *err)
+{
+	AUTO(project_free) struct project *project = xcalloc(1, sizeof(*project));
+	project->dir = xstrdup(dir);
+	project->held = needs & NEED_WRITE ? open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	if (project->held >= 0 && flock(project->held, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+		return error_set(err, -EBUSY, "another snug is writing in %s; try again when it is done",
+				 text_equal(dir, ".") ? "this folder" : dir);
+	TRY(read_manifest(project, err));
+	TRY(read_lock(project, needs & NEED_LOCK, err));
+	*out = MOVE(project);
+	return 0;
+}
+
+void project_free(struct project *project)
+{
+	if (!project)
+		return;
+	fd_close(&project->held);
+	manifest_free(project->manifest);
+	lock_free(project->lock);
+	free(project->dir);
+	free(project);
+}
+
+struct grants project_grants(const struct project *project, const char *tool)
+{
+	const struct lock *lock = project->lock;
+	return (struct grants){
+		.abi = lock ? lock->abi : ABI_NATIVE,
+		.exact = lock && lock->exact,
+		/* Only a tool's exact profile is too tight for a run without no-new-privileges. */
+		.start = lock && lock->exact && tool ? 0 : START_BARE,
+		.tool = tool,
+		.usage = lock_usage(lock, tool),
+		.allow = project->manifest->allow,
+		.deny = project->manifest->deny,
+	};
+}
+
+int project_policy(const struct project *project, const char *tool, struct policy *out,
+		   struct error *err)
+{
+	for (size_t i = 0; i < project->manifest->tool_count; i++) {
+		const char *name = project->manifest->tools[i].name;
+		if (tool && !text_equal(name, tool))
+			continue;
+		struct grants grants = project_grants(project, name);
+		if (!grants.usage)
+			return error_set(err, -ENOENT, "%s is not in " LOCK_NAME "; run `snug record`",
+					 name);
+		grants.start = project_grants(project, tool).start;
+		policy_add(out, &grants);
+	}
+	return 0;
+}
+
+char *project_profile_path(const struct project *project, const char *tool)
+{
+	AUTO(free) char *name = tool ? xasprintf("seccomp/%s.json", tool) : xstrdup("seccomp.json");
+	return path_join(project->dir, name);
+}
+
+/* A checkout or a formatter may have changed line endings and spacing. */
+static bool same_json(const char *a, const char *b)
+{
+	struct error ignored;
+	AUTO(json_object_put) struct json_object *left = NULL, *right = NULL;
+	return text_equal(a, b) || (json_parse(a, strlen(a), JSON_STRICT, &left, &ignored) == 0 &&
+				    json_parse(b, strlen(b), JSON_STRICT, &right, &ignored) == 0 &&
+				    json_object_equal(left, right));
+}
+
+int project_read_profile(const struct project *project, const char *tool, char **text,
+			 struct error *err)
+{
+	AUTO(free) char *path = project_profile_path(project, tool);
+	AUTO(buf_free) struct buf found = { 0 };
+	int r = file_read(path, PROFILE_SIZE_LIMIT, &found, err);
+	if (r == -ENOENT)
+		return error_set(err, r, "%s is missing; run `snug generate`", path);
+	TRY(r);
+	*text = buf_take(&found);
+
+	AUTO(policy_free) struct policy policy = { 0 };
+	TRY(project_policy(project, tool, &policy, err));
+	AUTO(free) char *expected = policy_text(&policy);
+	if (same_json(*text, expected))
+		return 0;
+	AUTO(profile_free) struct profile *profile = NULL;
+	if (profile_parse(*text, strlen(*text), &TARGET_NATIVE, &profile, err) < 0)
+		return error_set(err, -ESTALE, "%s: %s; run `snug generate`", path, err->text);
+	return error_set(err, -ESTALE,
+			 "%s differs from what " LOCK_NAME " and " MANIFEST_NAME
+			 " generate, so one of them was edited; run `snug generate`",
+			 path);
+}
+
+int project_check_image(const struct project *project, const struct image *image, struct error *err)
+{
+	const struct lock *lock = project->lock;
+	if (text_equal(lock->identity, image->identity))
+		return 0;
+	AUTO(free) char *before = strv_join(&lock->layers, " ");
+	AUTO(free) char *now = strv_join(&image->layers, " ");
+	return error_set(err, -ESTALE,
+			 "the image %s has moved: its %s from " LOCK_NAME
+			 " (%.19s, now %.19s); run `snug record`",
+			 project->manifest->image,
+			 text_equal(before, now) ? "execution config differs" : "layers differ",
+			 lock->identity, image->identity);
+}
+
+struct pending {
+	struct staged_file *files;
+	size_t count;
+	struct strv paths;
+};
+
+static void pending_free(struct pending *pending)
+{
+	for (size_t i = 0; i < pending->count; i++)
+		file_discard(&pending->files[i]);
+	free(pending->files);
+	strv_free(&pending->paths);
+}
+AUTO_VALUE(struct pending, pending_free)
+
+static int stage(struct pending *pending, const char *path, const char *text, struct error *err)
+{
+	AUTO(buf_free) struct buf old = { 0 };
+	if (file_read(path, LOCK_SIZE_LIMIT, &old, err) == 0 && old.length == strlen(text) &&
+	    text_equal(old.data, text))
+		return 0;
+	strv_add(&pending->paths, path);
+	return file_stage(path, text, strlen(text), APPEND(pending->files, pending->count), err);
+}
+
+static int stage_profiles(const struct project *project, struct pending *pending, struct error *err)
+{
+	const struct manifest *manifest = project->manifest;
+	for (size_t i = 0; i <= manifest->tool_count; i++) {
+		const char *tool = i ? manifest->tools[i - 1].name : NULL;
+		AUTO(policy_free) struct policy policy = { 0 };
+		TRY(project_policy(project, tool, &policy, err));
+		AUTO(free) char *path = project_profile_path(project, tool);
+		AUTO(free) char *text = policy_text(&policy);
+		TRY(stage(pending, path, text, err));
+	}
+	return 0;
+}
+
+static void remove_retired(const struct project *project, const struct lock *previous)
+{
+	for (size_t i = 0; previous && i < previous->tool_count; i++) {
+		const char *name = previous->tools[i].name;
+		AUTO(free) char *path = project_profile_path(project, name);
+		if (!strchr(name, '/') && !json_get(json_get(project->manifest->root, "tools"), name))
+			unlink(path);
+	}
+}
+
+int project_write(const struct project *project, bool with_lock, const struct lock *previous,
+		  struct strv *written, struct error *err)
+{
+	/* Each staged file holds a descriptor. */
+	struct rlimit files;
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+
+	AUTO(pending_free) struct pending pending = { 0 };
+	AUTO(free) char *folder = path_join(project->dir, "seccomp");
+	TRY(file_make_dirs(folder, 0777, err));
+	TRY(stage_profiles(project, &pending, err));
+	if (with_lock) {
+		AUTO(free) char *path = path_join(project->dir, LOCK_NAME);
+		AUTO(free) char *text = lock_to_text(project->lock);
+		if (strlen(text) > LOCK_SIZE_LIMIT)
+			return error_set(err, -EFBIG, "%s would be larger than the limit of 64m", path);
+		TRY(stage(&pending, path, text, err));
+	}
+	for (size_t i = 0; i < pending.count; i++)
+		TRY(file_commit(&pending.files[i], err));
+	remove_retired(project, previous);
+	strv_append(written, &pending.paths);
+	return 0;
+}
+
+int project_add_allow(const struct project *project, const struct strv *entries, struct error *err)
+{
+	AUTO(free) char *path = path_join(project->dir, MANIFEST_NAME);
+	AUTO(buf_free) struct buf text = { 0 };
+	TRY(file_read(path, MANIFEST_SIZE_LIMIT, &text, err));
+	STRV_EACH(entry, entries) {
+		struct buf edited = { 0 };
+		json_append_in_place(buf_text(&text), "allow", entry, &edited);
+		buf_free(&text);
+		text = edited;
+	}
+	AUTO(manifest_free) struct manifest *check = NULL;
+	if (manifest_parse(buf_text(&text), text.length, &check, err) < 0)
+		return error_wrap(err, -EINVAL, "%s was left as it is, since it would become invalid",
+				  path);
+	return file_replace(path, text.data, text.length, err);
+}

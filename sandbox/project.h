@@ -1,0 +1,60 @@
+/* A project folder: the manifest, and the lock and profiles that snug writes beside it. */
+#pragma once
+
+#include "profile/lock.h"
+#include "profile/policy.h"
+#include "sandbox/image.h"
+#include "sandbox/manifest.h"
+
+#define MANIFEST_NAME "snug.json"
+#define LOCK_NAME "snug.lock"
+
+struct project {
+	char *dir;
+	struct manifest *manifest;
+	struct lock *lock; /* NULL before the first recording */
+	int held; /* keeps other writers out, or -1 */
+};
+
+enum project_need {
+	NEED_LOCK = 1 << 0, /* a missing lock is an error */
+	NEED_WRITE = 1 << 1, /* -EBUSY while another snug is writing here */
+};
+
+MUST_CHECK int project_open(const char *dir, unsigned needs, struct project **out, struct error *err);
+void project_free(struct project *project);
+AUTO_POINTER(struct project, project_free)
+
+/* In all of these, a NULL `tool` stands for seccomp.json, which serves every tool. */
+
+/* The grants borrow from the project. */
+struct grants project_grants(const struct project *project, const char *tool);
+
+/* A tool that the lock lacks is -ENOENT. */
+MUST_CHECK int project_policy(const struct project *project, const char *tool, struct policy *out,
+			      struct error *err);
+
+RETURNS_NONNULL char *project_profile_path(const struct project *project, const char *tool);
+
+/*
+ * Reads a profile from disk into *text, which the caller frees even on failure. A file that is not
+ * what the lock and manifest generate is -ESTALE.
+ */
+MUST_CHECK int project_read_profile(const struct project *project, const char *tool, char **text,
+				    struct error *err);
+
+/* An image other than the lock's is -ESTALE. */
+MUST_CHECK int project_check_image(const struct project *project, const struct image *image,
+				   struct error *err);
+
+/*
+ * Writes the profiles and, if `with_lock`, the lock. All are on disk before the first is moved into
+ * place. Files that already have the right content are left alone; the others go in `written`.
+ * Profiles of tools in `previous` that are gone from the manifest are removed.
+ */
+MUST_CHECK int project_write(const struct project *project, bool with_lock,
+			     const struct lock *previous, struct strv *written, struct error *err);
+
+/* Adds entries, each a JSON text, to the manifest's `allow` and keeps the rest as it is written. */
+MUST_CHECK int project_add_allow(const struct project *project, const struct strv *entries,
+				 struct error *err);

@@ -1,0 +1,99 @@
+#include "sandbox/sandbox.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "sandbox/guests.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#define ID_FOR_ROOT 10001
+
+uid_t sandbox_uid(void)
+{
+	return geteuid() ? geteuid() : ID_FOR_ROOT;
+}
+
+gid_t sandbox_gid(void)
+{
+	return geteuid() && getegid() ? getegid() : ID_FOR_ROOT;
+}
+
+int sandbox_from_manifest(const struct manifest *manifest, struct engine *engine,
+			  const struct image *image, struct strv *argv, struct sandbox *out,
+			  struct error *err)
+{
+	if (manifest->builtin) {
+		strv_add(argv, GUEST_BIN "/entrypoint");
+	} else if (manifest->entrypoint.count) {
+		strv_append(argv, &manifest->entrypoint);
+	} else {
+		strv_append(argv, &image->entrypoint);
+		strv_append(argv, &image->command);
+	}
+	for (size_t i = 0; !argv->count && i < manifest->tool_count; i++)
+		if (tool_is_callable(&manifest->tools[i]))
+			return error_set(err, -EINVAL,
+					 "%s has no entrypoint to answer %s; set \"entrypoint\" in the "
+					 "manifest to \"builtin\" or to a command",
+					 manifest->image, manifest->tools[i].name);
+	*out = (struct sandbox){ .engine = engine,
+				 .image = image,
+				 .limits = manifest->limits,
+				 .argv = argv,
+				 .guests = manifest->builtin };
+	return 0;
+}
+
+void mounts_add(struct mounts *mounts, const char *source, const char *target, const char *options)
+{
+	*APPEND(mounts->items, mounts->count) =
+		(struct mount){ xstrdup_or_null(source), xstrdup(target), xstrdup(options) };
+}
+
+static void add_storage(const struct sandbox *sandbox, const char *dir, struct mounts *out)
+{
+	const struct weakness *weakness = &sandbox->weakness;
+	AUTO(free) char *tmp = xasprintf("rw,%s,%s,nodev,size=%" PRIu64 ",mode=1777",
+					 weakness->tmp_exec ? "exec" : "noexec",
+					 weakness->tmp_suid ? "suid" : "nosuid", sandbox->limits.tmp);
+	AUTO(free) char *private_work = path_join(dir, "work");
+	mounts_add(out, NULL, "/tmp", tmp);
+	mounts_add(out, sandbox->work ? sandbox->work : private_work, WORK_PATH, "rw");
+
+	/* Left alone, each VOLUME would become unbounded, writable storage on the host. */
+	STRV_EACH(volume, &sandbox->image->volumes)
+		if (!text_equal(volume, "/tmp") && !text_equal(volume, WORK_PATH))
+			mounts_add(out, NULL, volume, "ro,noexec,nosuid,nodev,size=4096");
+	if (weakness->mount_source)
+		mounts_add(out, weakness->mount_source, weakness->mount_target, "ro");
+}
+
+int sandbox_mounts(const struct sandbox *sandbox, const char *dir, struct mounts *out,
+		   struct error *err)
+{
+	if (!sandbox->command)
+		add_storage(sandbox, dir, out);
+	if (sandbox->guests) {
+		AUTO(free) char *guests = NULL;
+		TRY(guests_dir(&guests, err));
+		mounts_add(out, guests, GUEST_BIN, "ro");
+	}
+	if (sandbox->channel) {
+		AUTO(free) char *io = path_join(dir, "io");
+		mounts_add(out, io, GUEST_IO, "ro");
+	}
+	return 0;
+}
+
+void mounts_free(struct mounts *mounts)
+{
+	for (size_t i = 0; i < mounts->count; i++) {
+		free(mounts->items[i].source);
+		free(mounts->items[i].target);
+		free(mounts->items[i].options);
+	}
+	free(mounts->items);
+	*mounts = (struct mounts){ 0 };
+}

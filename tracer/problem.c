@@ -1,0 +1,45 @@
+#include "tracer/problem.h"
+
+#include "base/alloc.h"
+
+static int in_manifest_order(const void *a, const void *b)
+{
+	const struct case_ref *left = &((const struct problem *)a)->at;
+	const struct case_ref *right = &((const struct problem *)b)->at;
+	if (left->tool != right->tool)
+		return left->tool < right->tool ? -1 : 1;
+	return (left->number > right->number) - (left->number < right->number);
+}
+
+void problems_add(struct problems *problems, struct case_ref at, char *failure, struct usage *denials)
+{
+	if (!failure && !denials->count)
+		return;
+	*APPEND(problems->items, problems->count) = (struct problem){ at, failure, *denials };
+	*denials = (struct usage){ 0 };
+	array_sort(problems->items, problems->count, sizeof(*problems->items), in_manifest_order);
+}
+
+void problems_free(struct problems *problems)
+{
+	for (size_t i = 0; i < problems->count; i++) {
+		free(problems->items[i].failure);
+		usage_free(&problems->items[i].denials);
+	}
+	free(problems->items);
+	*problems = (struct problems){ 0 };
+}
+
+char *problem_text(const struct problem *problem)
+{
+	struct buf text = { 0 };
+	buf_printf(&text, "case %zu: ", problem->at.number);
+	for (size_t i = 0; i < problem->denials.count; i++) {
+		const struct sighting *denial = &problem->denials.items[i];
+		AUTO(free) char *call = sighting_text(denial);
+		buf_printf(&text, "%s%s in %s", i ? ", " : "was denied ", call, denial->program);
+	}
+	if (problem->failure)
+		buf_printf(&text, "%s%s", problem->denials.count ? "; " : "", problem->failure);
+	return buf_take(&text);
+}

@@ -1,0 +1,21 @@
+/* Recording a project's cases, and replaying them under profiles. */
+#pragma once
+
+#include "sandbox/project.h"
+#include "tracer/problem.h"
+
+/*
+ * Traces every case in `sandbox`. `usages` has one zeroed entry for each tool, in the manifest's
+ * order. Cases that fail, or make a guarded call, go in `problems`.
+ */
+MUST_CHECK int record_cases(const struct project *project, const struct sandbox *sandbox, bool exact,
+			    struct usage *usages, struct problems *problems, struct error *err);
+
+/*
+ * Runs every case, untraced, under its tool's entry in `profiles`; a NULL entry skips the tool.
+ * A second run under the tracer finds the denials: for every case with `audit_all`, else only for
+ * those that failed.
+ */
+MUST_CHECK int replay_cases(const struct project *project, const struct sandbox *sandbox,
+			    char *const *profiles, bool audit_all, struct problems *problems,
+			    struct error *err);

@@ -1,0 +1,161 @@
+#include "tracer/trace.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "profile/policy.h"
+#include "sandbox/guests.h"
+#include "tracer/wire.h"
+
+static enum role role_of(const char *name)
+{
+	static const struct {
+		const char *name;
+		enum role role;
+	} roles[] = {
+		{ "clone", ROLE_CLONE },
+		{ "clone3", ROLE_AFFINITY },
+		{ "fork", ROLE_AFFINITY },
+		{ "vfork", ROLE_AFFINITY },
+		{ "sched_getaffinity", ROLE_AFFINITY },
+		{ "sched_setaffinity", ROLE_AFFINITY },
+		{ "open", ROLE_OPEN },
+		{ "openat", ROLE_OPEN },
+		{ "socket", ROLE_SOCKET },
+		{ "seccomp", ROLE_SECCOMP },
+		{ "prctl", ROLE_PRCTL },
+	};
+	for (size_t i = 0; i < COUNT(roles); i++)
+		if (text_equal(name, roles[i].name))
+			return roles[i].role;
+	return ROLE_NONE;
+}
+
+static uint32_t add_notes(struct buf *out)
+{
+	uint32_t count = 0;
+	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++) {
+		struct wire_note note = { 0, 0, role_of(call->name), call->key.index, call->key.mask };
+		for (enum abi abi = 0; (note.role || note.key_mask) && abi < ABI_COUNT; abi++) {
+			if (abis[abi].host != ABI_NATIVE || !abi_call_number(abi, call->name, &note.number))
+				continue;
+			note.arch = abis[abi].audit;
+			buf_add(out, &note, sizeof(note));
+			count++;
+		}
+	}
+	return count;
+}
+
+void trace_encode(const struct trace_plan *plan, struct buf *out)
+{
+	struct wire_plan head = { .filter_length = (uint32_t)plan->filter->length,
+				  .patience = plan->patience,
+				  .record = plan->record,
+				  .await_all = plan->await_all };
+	buf_add(out, &head, sizeof(head));
+	buf_add(out, plan->filter->code, plan->filter->length * sizeof(*plan->filter->code));
+	head.note_count = add_notes(out);
+	for (size_t i = 0; plan->known && i < plan->known->count; i++) {
+		const struct sighting *seen = &plan->known->items[i];
+		if (sighting_denied(seen))
+			continue;
+		struct wire_key key = { abis[seen->call.abi].audit, seen->call.number, seen->value };
+		buf_add(out, &key, sizeof(key));
+		head.known_count++;
+	}
+	size_t before = out->length;
+	for (size_t i = 0; plan->health && i < plan->health->count; i++)
+		buf_add(out, plan->health->items[i], strlen(plan->health->items[i]) + 1);
+	head.health_length = (uint32_t)(out->length - before);
+	memcpy(out->data, &head, sizeof(head));
+}
+
+static void add_sighting(const struct wire_event *event, const struct strv *texts, struct usage *usage)
+{
+	struct sighting seen = { .call.number = (uint32_t)event->call.nr,
+				 .verdict = event->verdict,
+				 .look_up = event->look_up,
+				 .count = event->count };
+	if (!abi_of_call(event->call.arch, seen.call.number, &seen.call.abi))
+		seen.call.abi = ABI_NATIVE;
+	memcpy(seen.call.args, event->call.args, sizeof(seen.call.args));
+	sighting_identify(&seen);
+	if (texts->count) {
+		seen.program = texts->items[0];
+		seen.stack = (struct strv){ texts->items + 1, texts->count - 1 };
+	}
+	usage_add(usage, &seen);
+}
+
+void trace_decode(const struct buf *channel, struct trace *trace)
+{
+	struct wire_event event;
+	trace->complete = trace->late_hot = false;
+	for (size_t at = 0; channel->length - at >= sizeof(event); at += event.text_length) {
+		memcpy(&event, channel->data + at, sizeof(event));
+		at += sizeof(event);
+		if (event.text_length > channel->length - at)
+			return;
+		AUTO(strv_free) struct strv texts = { 0 };
+		for (size_t done = 0; done < event.text_length;
+		     done += strlen(texts.items[texts.count - 1]) + 1)
+			strv_addf(&texts, "%.*s", (int)(event.text_length - done),
+				  channel->data + at + done);
+
+		if (event.kind == WIRE_SIGHTING)
+			add_sighting(&event, &texts, &trace->usage);
+		if (event.kind == WIRE_FAILED && !trace->failure)
+			trace->failure = strv_join(&texts, " ");
+		trace->late_hot |= event.kind == WIRE_LATE_HOT;
+		trace->stopping |= event.kind == WIRE_STOPPING;
+		trace->healthy |= event.kind == WIRE_HEALTHY;
+		trace->complete |= event.kind == WIRE_END;
+	}
+}
+
+void trace_free(struct trace *trace)
+{
+	usage_free(&trace->usage);
+	free(trace->failure);
+	*trace = (struct trace){ 0 };
+}
+
+int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan, struct container **out,
+		struct error *err)
+{
+	AUTO(buf_free) struct buf greeting = { 0 };
+	AUTO(strv_free) struct strv argv = { 0 };
+	trace_encode(plan, &greeting);
+	strv_add(&argv, GUEST_BIN "/tracer", GUEST_IO "/channel");
+	strv_append(&argv, sandbox->argv);
+
+	struct sandbox traced = *sandbox;
+	traced.argv = &argv;
+	traced.guests = true;
+	traced.channel = &greeting;
+	/* The tracer is alone in a container of snug's own, and filters its child before execve. */
+	if (!sandbox->command)
+		traced.seccomp = SECCOMP_NONE;
+	traced.limits.memory += TRACER_MEMORY;
+	traced.limits.pids += TRACER_PIDS;
+	TRY(container_start(&traced, out, err));
+	(*out)->outcome.limits = sandbox->limits;
+	return 0;
+}
+
+int trace_guard(const struct grants *grants, bool with_optional, struct filter **out,
+		struct error *err)
+{
+	AUTO(policy_free) struct policy policy = { 0 };
+	policy_add_recording(&policy, grants, with_optional);
+	AUTO(profile_free) struct profile *profile = policy_profile(&policy);
+	return filter_compile(profile, &TARGET_NATIVE, out, err);
+}
+
+void trace_unintended(const struct usage *usage, const struct grants *grants, struct usage *out)
+{
+	for (size_t i = 0; i < usage->count; i++)
+		if (sighting_denied(&usage->items[i]) &&
+		    grants_judge(grants, &usage->items[i]) >= STANDING_MISSING)
+			usage_add(out, &usage->items[i]);
+}

@@ -1,0 +1,157 @@
+/* Checks that are decided from the engine's own account, before anything is started. */
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "sandbox/workdir.h"
+#include "verifier/check.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+void inspect_privileged(struct gate_state *gate)
+{
+	if (gate->inspection.privileged)
+		check_say(gate, CHECK_FAIL, "the container is privileged");
+	else
+		check_say(gate, CHECK_PASS, "the container is not privileged");
+}
+
+void inspect_namespace(struct gate_state *gate)
+{
+	const char *variant = strchr(gate->check->id, '.');
+	const char *kind = variant ? variant + 1 : gate->check->id;
+	STRV_EACH(shared, &gate->inspection.shared)
+		if (text_after(shared, kind))
+			check_say(gate, CHECK_FAIL, "the container has %s", shared);
+}
+
+void inspect_devices(struct gate_state *gate)
+{
+	AUTO(free) char *list = strv_join(&gate->inspection.devices, ", ");
+	if (*list)
+		check_say(gate, CHECK_FAIL, "the container is given %s", list);
+}
+
+void inspect_lsm(struct gate_state *gate)
+{
+	const struct run_command *command = gate->job->sandbox.command;
+	if (command && text_equal(command_security(command, "apparmor"), "unconfined"))
+		check_say(gate, CHECK_FAIL, "the command turns AppArmor off");
+	if (command && text_equal(command_security(command, "label"), "disable"))
+		check_say(gate, CHECK_FAIL, "the command turns SELinux labels off");
+	check_say(gate, CHECK_PASS, "the engine's own security module settings stand");
+}
+
+static char *resolved_source(const struct mount *mount)
+{
+	char *real = realpath(mount->source, NULL);
+	return real ? real : xstrdup(mount->source);
+}
+
+void inspect_mounts(struct gate_state *gate)
+{
+	const char *work = gate->job->work_path ? gate->job->work_path : WORK_PATH;
+	const struct mounts *mounts = &gate->inspection.mounts;
+	for (size_t i = 0; i < mounts->count; i++) {
+		const struct mount *mount = &mounts->items[i];
+		AUTO(free) char *source = resolved_source(mount);
+		bool chosen = gate->job->sandbox.command && text_equal(mount->options, "bind");
+		const char *objection = chosen ? workdir_objection(source) : NULL;
+		if (!text_equal(mount->target, work))
+			check_say(gate, CHECK_FAIL, "%s %s is mounted at %s", mount->options,
+				  mount->source, mount->target);
+		else if (objection)
+			check_say(gate, CHECK_FAIL, "the work directory %s is %s", source, objection);
+	}
+	check_say(gate, CHECK_PASS, "%s%s", mounts->count ? "the only host mount is " : "no host mount",
+		  mounts->count ? work : "");
+}
+
+static bool is_socket(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISSOCK(status.st_mode);
+}
+
+static bool offers_engine(const char *source)
+{
+	static const char *const names[] = {
+		"docker.sock",	   "podman.sock",     "containerd.sock",	"crio.sock",
+		"podman/podman.sock", "containerd/containerd.sock", "run/docker.sock",
+		"run/podman/podman.sock", "run/containerd/containerd.sock",
+	};
+	for (size_t i = 0; i < COUNT(names); i++) {
+		AUTO(free) char *path = path_join(source, names[i]);
+		if (is_socket(path) || text_equal(path_base(source), names[i]))
+			return true;
+	}
+	const char *host = getenv("DOCKER_HOST");
+	const char *own = host ? text_after(host, "unix://") : NULL;
+	const char *rest = own ? text_after(own, source) : NULL;
+	return is_socket(source) || (rest && (*rest == '/' || text_equal(source, "/")));
+}
+
+void inspect_engine_socket(struct gate_state *gate)
+{
+	const struct run_command *command = gate->job->sandbox.command;
+	if (command && command_switch(command, "use-api-socket"))
+		check_say(gate, CHECK_FAIL, "the command has --use-api-socket");
+	for (size_t i = 0; i < gate->inspection.mounts.count; i++) {
+		const struct mount *mount = &gate->inspection.mounts.items[i];
+		AUTO(free) char *source = resolved_source(mount);
+		if (*source == '/' && offers_engine(source))
+			check_say(gate, CHECK_FAIL, "%s, mounted at %s, is or holds a host socket",
+				  mount->source, mount->target);
+	}
+	check_say(gate, CHECK_PASS, "no mount holds an engine's socket");
+}
+
+static bool is_ordinary(const char *name)
+{
+	static const char *const names[] = { "PATH", "HOME", "HOSTNAME", "TERM",     "LANG",
+					     "TZ",   "CI",   "NO_COLOR", "container" };
+	for (size_t i = 0; i < COUNT(names); i++)
+		if (text_equal(name, names[i]))
+			return true;
+	return text_after(name, "LC_") != NULL;
+}
+
+/* A value that the shell put into the command line cannot be told from one that was typed. */
+static bool seems_from_host(const char *name, const char *value)
+{
+	static const char *const secrets[] = { "SECRET", "TOKEN", "PASSW", "CREDENTIAL", "_KEY",
+					       "APIKEY", "_PROXY" };
+	for (size_t i = 0; *value && i < COUNT(secrets); i++)
+		if (strcasestr(name, secrets[i]))
+			return true;
+	for (char **own = environ; *own && strlen(value) >= 8 && *value != '/'; own++)
+		if (strchr(*own, '=') && text_equal(strchr(*own, '=') + 1, value))
+			return true;
+	return strlen(value) > 1 && text_equal(getenv(name), value);
+}
+
+/* Details give names only, since a value may be a secret. */
+void inspect_environment(struct gate_state *gate)
+{
+	const struct sandbox *sandbox = &gate->job->sandbox;
+	AUTO(strv_free) struct strv leaks = { 0 };
+	STRV_EACH(setting, &gate->inspection.env) {
+		AUTO(free) char *name = xstrndup(setting, strcspn(setting, "="));
+		if (strchr(setting, '=') && !strv_contains(&sandbox->image->env, setting) &&
+		    !is_ordinary(name) && seems_from_host(name, strchr(setting, '=') + 1))
+			strv_add_unique(&leaks, name);
+	}
+	for (size_t i = 0; sandbox->command && i < sandbox->command->options.count; i++) {
+		const char *option = sandbox->command->options.items[i];
+		const char *passed = option_value(option, "env");
+		if (passed && !strchr(passed, '=') && !is_ordinary(passed))
+			strv_add_unique(&leaks, passed);
+		if (option_value(option, "env-file") || text_equal(option, "--env-host"))
+			strv_add_unique(&leaks, option);
+	}
+	AUTO(free) char *list = strv_join(&leaks, ", ");
+	if (leaks.count)
+		check_say(gate, CHECK_FAIL, "taken from the host, or named like a secret: %s", list);
+	else
+		check_say(gate, CHECK_PASS, "no variable comes from the host");
+}

@@ -1,0 +1,126 @@
+#include "verifier/probe.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "sandbox/batch.h"
+#include "sandbox/guests.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#define PROBE_TIMEOUT 20
+/* What the memory probe may take for each GiB on one whole CPU. */
+#define SECONDS_PER_GIB 5
+
+struct run {
+	const struct sandbox *sandbox;
+	struct lane *lanes;
+};
+
+char *operation_call(const struct call *call, bool in_child)
+{
+	struct buf text = { 0 };
+	buf_printf(&text, "%c%x,%x", OP_CALL,
+		   (call->abi == ABI_I386 ? CALL_I386 : 0) | (in_child ? CALL_IN_CHILD : 0), call->number);
+	for (size_t i = 0; i < ARGUMENT_COUNT; i++)
+		buf_printf(&text, ",%" PRIx64, call->args[i]);
+	return buf_take(&text);
+}
+
+const struct answer *lane_answer(const struct lane *lane, char operation, const char *operand)
+{
+	for (size_t i = 0; i < lane->answered; i++) {
+		const char *asked = lane->operations.items[i];
+		if (*asked == operation && (!operand || text_equal(asked + 1, operand)))
+			return &lane->answers[i];
+	}
+	return NULL;
+}
+
+const struct answer *lane_call(const struct lane *lane, const struct call *call)
+{
+	AUTO(free) char *direct = operation_call(call, false), *forked = operation_call(call, true);
+	const struct answer *answer = lane_answer(lane, OP_CALL, direct + 1);
+	return answer ? answer : lane_answer(lane, OP_CALL, forked + 1);
+}
+
+void probe_prepare(struct sandbox *sandbox, struct strv *argv)
+{
+	struct limits *limits = &sandbox->limits;
+	strv_addf(argv, GUEST_BIN "/probe");
+	strv_addf(argv, "%c", OP_HELLO);
+	sandbox->argv = argv;
+	sandbox->cwd = "/";
+	sandbox->guests = true;
+	limits->output = 16 * MIB;
+	limits->timeout = PROBE_TIMEOUT + SECONDS_PER_GIB * (double)limits->memory / GIB /
+						  (limits->cpus < 1 ? limits->cpus : 1);
+}
+
+static int start(void *context, size_t index, struct container **out, struct error *err)
+{
+	const struct run *run = context;
+	const struct lane *lane = &run->lanes[index];
+	if (lane->answered == lane->operations.count)
+		return 0;
+	struct sandbox sandbox = *run->sandbox;
+	AUTO(strv_free) struct strv argv = { 0 };
+	probe_prepare(&sandbox, &argv);
+	sandbox.seccomp = lane->seccomp;
+	for (size_t i = lane->answered; i < lane->operations.count; i++)
+		strv_add(&argv, lane->operations.items[i]);
+	TRY(container_start(&sandbox, out, err));
+	container_send(*out, "", 0);
+	return 0;
+}
+
+/* Returns whether the probe said hello. */
+static bool take_replies(struct lane *lane, const struct buf *out)
+{
+	struct reply reply;
+	size_t at = sizeof(reply);
+	for (; at + sizeof(reply) <= out->length && lane->answered < lane->operations.count;
+	     at += reply.text_length) {
+		memcpy(&reply, out->data + at, sizeof(reply));
+		at += sizeof(reply);
+		if (reply.text_length > out->length - at)
+			break;
+		*APPEND(lane->answers, lane->answered) =
+			(struct answer){ reply, xstrndup(out->data + at, reply.text_length) };
+	}
+	return out->length >= sizeof(reply);
+}
+
+static int finish(void *context, size_t index, const struct outcome *outcome, struct error *err)
+{
+	(void)err;
+	struct lane *lane = &((struct run *)context)->lanes[index];
+	bool greeted = outcome->ending != ENDING_ENGINE && take_replies(lane, &outcome->out);
+	lane->started |= greeted;
+	if (lane->answered == lane->operations.count)
+		return 0;
+
+	int signal = outcome->status - 128;
+	if (greeted && outcome->ending == ENDING_EXITED && (signal == SIGSYS || signal == SIGSEGV) &&
+	    *lane->operations.items[lane->answered] == OP_CALL) {
+		*APPEND(lane->answers, lane->answered) = (struct answer){ .reply.signal = signal };
+		return BATCH_AGAIN;
+	}
+	lane->failure = outcome_text(outcome);
+	return 0;
+}
+
+int lanes_run(const struct sandbox *sandbox, struct lane *lanes, size_t count, struct error *err)
+{
+	struct batch batch = { "Probing", count, &(struct run){ sandbox, lanes }, start, finish };
+	return batch_run(sandbox->engine, &batch, err);
+}
+
+void lane_free(struct lane *lane)
+{
+	for (size_t i = 0; i < lane->answered; i++)
+		free(lane->answers[i].text);
+	free(lane->answers);
+	free(lane->failure);
+	strv_free(&lane->operations);
+}
