@@ -4,7 +4,7 @@ BUILD ?= build
 all: $(BUILD)/snug
 
 include mk/build.mk
-include $(filter-out mk/build.mk,$(wildcard mk/*.mk))
+include mk/images.mk mk/test.mk mk/lint.mk mk/install.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -61,7 +61,7 @@ $(GUESTS):
 	@$(CC) -static -no-pie -s -Wl,--gc-sections,-z,noexecstack -o $@ $^ $(GUEST_LIBS)
 
 $(BUILD)/host/sandbox/guests.o: $(GUESTS)
-$(BUILD)/host/sandbox/guests.o: private LANGUAGE += -Wa,-I$(BUILD)/bin \
+$(BUILD)/host/sandbox/guests.o: private LANGUAGE += -DGUESTS_DIR='"$(BUILD)/bin"' \
 	-DGUESTS_DIGEST="\"$$(cat $(GUESTS) | sha256sum | cut -c1-16)\""
 
 $(BUILD)/snug: $(call host,$(wildcard cli/*.c)) $(BUILD)/libsnug.a

@@ -11,7 +11,7 @@
 
 #define EMBED(name)                                                       \
 	__asm__(".pushsection .rodata\n"                                  \
-		"guest_" #name ": .incbin \"" #name "\"\n"                \
+		"guest_" #name ": .incbin \"" GUESTS_DIR "/" #name "\"\n"                \
 		"guest_" #name "_end:\n"                                  \
 		".popsection");                                           \
 	extern const char guest_##name[] __attribute__((visibility("hidden"))), \

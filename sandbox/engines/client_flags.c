@@ -36,7 +36,7 @@ static void add_podman_hardening(struct strv *argv)
 	if (processes.rlim_max != RLIM_INFINITY)
 		strv_addf(argv, "--ulimit=nproc=%ju", (uintmax_t)processes.rlim_max);
 	strv_add(argv, "--http-proxy=false", "--env-host=false", "--read-only-tmpfs=false",
-		 "--image-volume=ignore", "--passwd=false", geteuid() ? "--userns=keep-id" : NULL);
+		 "--image-volume=ignore", geteuid() ? "--userns=keep-id" : NULL);
 }
 
 static void add_hardening(const struct launch *launch, struct strv *argv)

@@ -151,12 +151,14 @@ int main(int argc, char **argv)
 		return 125;
 	/* No process of the same user can now trace us, read our memory or open our descriptors. */
 	prctl(PR_SET_DUMPABLE, 0);
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	sigset_t all;
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &tracer.original_mask);
 
 	channel_open(argv[1], &tracer.plan);
+	/* On the host, nothing else would end the workload if snug were killed. */
+	if (tracer.plan.head.await_all)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	seen_init(&tracer.plan);
 	stop_init(&tracer.plan);
 	tracer.command = spawn(&tracer.plan, argv + 2, &tracer.original_mask, false);

@@ -1,0 +1,64 @@
+# Tests, and what they run on.
+
+PYTHON ?= /usr/bin/python3
+PROGRAMS = $(BUILD)/programs
+UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+$(BUILD)/unit/%: $(call host,tests/unit/%.c tests/unit/support.c image/words.c) $(BUILD)/libsnug.a
+	@mkdir -p $(@D)
+	@$(CC) $(SANITIZE) -o $@ $^ $(LIBS) -lcmocka
+
+unit: $(UNIT_TESTS)
+	@for test in $^; do $(EMULATOR) $$test || exit 1; done
+
+sanitize: | $(AFTER_DEPS)
+	@$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE='$(SANITIZERS)' unit
+
+# Workloads for the tracer: static, so that they run in any image.
+PROGRAM_FLAGS = -std=gnu17 -D_GNU_SOURCE -O1 -Wall -static -pthread
+$(PROGRAMS)/%: tests/programs/%.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@$(CC) $(PROGRAM_FLAGS) -o $@ $<
+$(PROGRAMS)/%-stripped: $(PROGRAMS)/%
+	@strip -o $@ $<
+$(PROGRAMS)/%-musl: tests/programs/%.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@musl-gcc $(PROGRAM_FLAGS) -o $@ $<
+$(PROGRAMS)/i386: tests/programs/i386.S | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@$(CC) -m32 -static -nostdlib -o $@ $<
+$(PROGRAMS)/gotool: tests/programs/gotool.go | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@CGO_ENABLED=0 GOCACHE=$(abspath $(BUILD))/go-cache GOFLAGS=-buildvcs=false go build -o $@ $<
+
+TEST_PROGRAMS = $(addprefix $(PROGRAMS)/,scenes calls calls-musl calls-stripped verdicts gotool \
+	$(if $(filter x86_64,$(MACHINE)),i386))
+
+$(IMAGES)/lab.tar: image/base.sh | $(AFTER_DEPS)
+	@echo "Building the tests' image"
+	@scripts/as-root image/base.sh bookworm $@ \
+		nodejs,busybox-static,nginx-light,redis-server,strace,iproute2
+
+$(IMAGES)/reference-next/index.json: $(IMAGES)/base-trixie.tar image/Dockerfile $(BUILD)/bin/entrypoint
+	@scripts/as-root image/build.sh $< image/Dockerfile . $(@D)
+$(IMAGES)/python-tools-next/index.json: $(IMAGES)/base-trixie.tar \
+		$(addprefix examples/python-tools/,Dockerfile entrypoint.py)
+	@scripts/as-root image/build.sh $< examples/python-tools/Dockerfile examples/python-tools $(@D)
+
+test-setup: $(BUILD)/snug images $(TEST_PROGRAMS) $(IMAGES)/lab.tar \
+	$(IMAGES)/reference-next/index.json $(IMAGES)/python-tools-next/index.json
+
+PYTEST = scripts/as-root $(PYTHON) -B -m pytest
+
+test: unit sanitize test-setup
+	$(PYTEST) $(TESTS)
+
+# The same tests with the counts that show up rare faults: 300 starts, 100 gates, 5,000 calls.
+soak: test-setup
+	$(PYTEST) -m repeated --full-counts
+
+bench: test-setup
+	scripts/as-root env PYTHONPATH=tests $(PYTHON) -B -m bench $(BENCHMARKS)
+
+.PHONY: unit sanitize test-setup test soak bench

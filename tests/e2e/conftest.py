@@ -1,0 +1,106 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import ENGINES, ROOT, Project, docker, reference_manifest, wait_until
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full-counts", action="store_true", help="repeat as often as `make soak` does")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "repeated: runs many times more under --full-counts")
+
+
+@pytest.fixture(scope="session")
+def repeats(pytestconfig):
+    return lambda quick, full: full if pytestconfig.getoption("--full-counts") else quick
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Skips a test whose optional program is missing, but never in CI."""
+    def check(path):
+        found = shutil.which(path) or (Path(path).exists() and path)
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no {path}; run scripts/install-extras")
+        return found
+    return check
+
+
+@pytest.fixture(scope="session")
+def others_profiles():
+    """Other people's profiles, which are not ours to ship."""
+    folder = Path(os.environ.get("SNUG_TEST_PROFILES", ROOT.parent / "shared" / "profiles"))
+    if not folder.is_dir():
+        pytest.skip("set SNUG_TEST_PROFILES to a folder of third-party profiles")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def docker_engine():
+    with docker.engine():
+        yield
+
+
+def leftovers(scratch):
+    cgroups = [*Path("/sys/fs/cgroup").glob("snug-*"), *Path("/sys/fs/cgroup").glob("*/snug-*")]
+    mounts = [line for line in Path("/proc/self/mounts").read_text().splitlines() if str(scratch) in line]
+    return {*map(str, cgroups), *map(str, scratch.glob("snug-*")), *mounts, *docker.containers()}
+
+
+@pytest.fixture(autouse=True)
+def scratch(monkeypatch, docker_engine):
+    """Gives snug a temporary folder of its own, and fails any test after which something is left."""
+    folder = Path(tempfile.mkdtemp(prefix="scratch-"))
+    monkeypatch.setenv("TMPDIR", str(folder))
+    before = leftovers(folder)
+    yield folder
+    try:
+        wait_until(lambda: leftovers(folder) <= before, 15)
+    except AssertionError:
+        pytest.fail(f"left behind: {leftovers(folder) - before}")
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def recorded(tmp_path_factory, docker_engine):
+    """The reference project, recorded once. Tests that change it take a copy."""
+    return Project(tmp_path_factory.mktemp("reference"), reference_manifest()).record()
+
+
+@pytest.fixture
+def project(recorded, tmp_path):
+    return recorded.copy(tmp_path / "project")
+
+
+@pytest.fixture
+def on_engine(recorded, tmp_path, engine):
+    return recorded.copy(tmp_path / "project", engine)
+
+
+@pytest.fixture(scope="session")
+def image(docker_engine):
+    return docker.load("reference")
+
+
+@pytest.fixture(scope="session")
+def lab(docker_engine):
+    return docker.import_lab()
+
+
+@pytest.fixture
+def work(tmp_path):
+    folder = tmp_path / "work"
+    folder.mkdir()
+    os.chown(folder, 10001, 10001)
+    return folder
