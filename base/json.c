@@ -31,7 +31,10 @@ static const char *describe(enum json_tokener_error status, const char *text, si
 {
 	if (status == json_tokener_error_depth)
 		return "nested deeper than the limit of 64 levels";
-	if (status == json_tokener_error_parse_utf8_string || memchr(text, '\0', length))
+	size_t valid = 0;
+	for (size_t step; (step = text_utf8_length(text + valid, length - valid)) && text[valid];)
+		valid += step;
+	if (valid < length)
 		return "not UTF-8 text; save the file as UTF-8";
 	if (at >= length)
 		return "the JSON ends too early";
@@ -42,7 +45,7 @@ static const char *describe(enum json_tokener_error status, const char *text, si
 		before--;
 	if (before && text[before - 1] == ',' && strchr("]}", text[at]))
 		return "a trailing comma, which is not allowed here";
-	if (text[at] & 0x80)
+	if (text[at] & 0x80 || status == json_tokener_error_parse_utf8_string)
 		return "a typographic quote or space where JSON needs a plain one";
 	return status == json_tokener_success ? "text after the end of the JSON" :
 						json_tokener_error_desc(status);

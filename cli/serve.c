@@ -1,5 +1,4 @@
 #include "base/alloc.h"
-#include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/common.h"
 #include "sandbox/mcp.h"
@@ -70,7 +69,6 @@ static int serve(const struct invocation *call, struct pool_options options, str
 	options.context = &mcp;
 	TRY(pool_new(&service, options, &mcp.pool, err));
 
-	interrupt_catch();
 	int flags = fcntl(STDOUT_FILENO, F_GETFL);
 	fcntl(STDOUT_FILENO, F_SETFL, flags | O_NONBLOCK);
 	int r = converse(&mcp, err);

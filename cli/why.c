@@ -98,7 +98,6 @@ static void set_origin(struct json_object *result, const struct subject *subject
 		struct grants grants = project_grants(subject->project, manifest->tools[i].name);
 		if (subject->tool && !text_equal(subject->tool, grants.tool))
 			continue;
-		grants.start = project_grants(subject->project, subject->tool).start;
 		AUTO(policy_free) struct policy policy = { 0 };
 		policy_add(&policy, &grants);
 		enum origin origin = refused ? ORIGIN_NONE : policy.origins[syscall_row(row)];

@@ -9,10 +9,13 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define TIMEOUT 30
+#define KILL_ROUNDS 100
 #define SPACES " \t\n\v\f\r"
 
 static int start(const struct strv *argv, int pipes[2][2], pid_t *pid, struct error *err)
@@ -28,7 +31,7 @@ static int start(const struct strv *argv, int pipes[2][2], pid_t *pid, struct er
 	posix_spawnattr_t attributes;
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 
 	/* Unlike execvp(), this does not hand a file without #! to the shell. */
 	int r = posix_spawnp(pid, argv->items[0], &actions, &attributes, argv->items, environ);
@@ -57,6 +60,23 @@ static int collect(pid_t pid, struct pollfd fds[2], struct buf *into[2], struct 
 	return error_set(err, -ETIMEDOUT, "the command timed out after %d seconds", TIMEOUT);
 }
 
+/* As their subreaper we inherit every orphan, so this reaches all that the command started. */
+static void kill_descendants(void)
+{
+	struct error ignored;
+	for (int round = 0; round < KILL_ROUNDS && waitpid(-1, NULL, WNOHANG) >= 0; round++) {
+		AUTO(buf_free) struct buf children = { 0 };
+		if (file_read("/proc/thread-self/children", MIB, &children, &ignored) < 0)
+			return;
+		AUTO(strv_free) struct strv pids = { 0 };
+		strv_split(&pids, buf_text(&children), " \n");
+		STRV_EACH(pid, &pids)
+			kill((pid_t)strtol(pid, NULL, 10), SIGKILL);
+		STRV_EACH(pid, &pids)
+			waitpid((pid_t)strtol(pid, NULL, 10), NULL, 0);
+	}
+}
+
 static void trim(struct buf *text)
 {
 	while (text->length && text->data[text->length - 1] &&
@@ -76,14 +96,15 @@ int run_shell(const struct buf *args, struct buf *output, struct error *err)
 	pid_t pid;
 	if (pipe2(pipes[0], O_CLOEXEC) < 0 || pipe2(pipes[1], O_CLOEXEC) < 0)
 		return error_errno(err, "pipe");
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	TRY(start(&argv, pipes, &pid, err));
 
 	AUTO(buf_free) struct buf errors = { 0 };
 	struct pollfd fds[] = { { pipes[0][0], POLLIN }, { pipes[1][0], POLLIN } };
 	int r = collect(pid, fds, (struct buf *[]){ output, &errors }, err);
-	/* Nothing that the command started outlives the answer. As PID 1, -1 is just the container. */
-	if (getpid() == 1 || r < 0)
-		kill(getpid() == 1 ? -1 : -pid, SIGKILL);
+	if (r < 0)
+		kill(pid, SIGKILL);
+	kill_descendants();
 	buf_add(output, errors.data, errors.length);
 	trim(output);
 	return r;

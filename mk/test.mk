@@ -56,7 +56,7 @@ test: unit sanitize test-setup
 
 # The same tests with the counts that show up rare faults: 300 starts, 100 gates, 5,000 calls.
 soak: test-setup
-	$(PYTEST) -m repeated --full-counts
+	scripts/as-root env SNUG_TEST_SOAK=1 $(PYTHON) -B -m pytest -m repeated
 
 bench: test-setup
 	scripts/as-root env PYTHONPATH=tests $(PYTHON) -B -m bench $(BENCHMARKS)

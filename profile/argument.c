@@ -44,7 +44,7 @@ static const struct name clone_flags[] = {
 static const struct name open_flags[] = { NAME(O_CREAT), { 0 } };
 
 static const struct pattern harmless_requests[] = {
-	{ 0xfffffff0, TCGETS }, /* terminal attributes, up to TIOCGPGRP */
+	{ 0xfffffff0, 0x5400 }, /* terminal attributes, up to TIOCGPGRP */
 	{ 0xfffffffe, TIOCSPGRP }, /* and TIOCOUTQ */
 	{ ALL, TIOCGWINSZ }, { ALL, TIOCSWINSZ }, { ALL, FIONREAD }, { ALL, FIONBIO },
 	{ ALL, TIOCNOTTY }, { ALL, TIOCGSID },

@@ -1,16 +1,20 @@
 #include "profile/filter.h"
 
 #include "base/alloc.h"
+#include "base/child.h"
 #include "base/file.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <seccomp.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 /* libseccomp takes time that grows faster than the number of conditional rules. */
 #define CONDITIONAL_LIMIT 2000
+/* CPU time for any profile, to which its rules add. Docker's default takes a few hundredths. */
+#define COMPILE_US 1500000
 
 typedef void context;
 AUTO_POINTER(context, seccomp_release)
@@ -148,7 +152,7 @@ static void emit_runc_stub(struct filter *filter, const struct profile *profile,
 	}
 }
 
-static int emit_rules(struct filter *filter, struct error *err)
+static int export_rules(const struct filter *filter, int fd, struct error *err)
 {
 	const struct profile *profile = filter->resolved;
 	/* Nothing is loaded here, so the actions that this kernel has do not matter. */
@@ -159,14 +163,37 @@ static int emit_rules(struct filter *filter, struct error *err)
 	TRY(add_architectures(compiler, filter, err));
 	for (size_t i = 0; i < profile->rule_count; i++)
 		TRY(add_rule(compiler, &profile->rules[i], err));
+	int r = seccomp_export_bpf(compiler, fd);
+	return r < 0 ? error_set(err, -EINVAL, "libseccomp cannot compile it: %s", strerror(-r)) : 0;
+}
 
+/* In a child with a time limit: on some overlapping comparisons libseccomp 2.5 never returns. */
+static int run_compiler(const struct filter *filter, struct buf *output, struct error *err)
+{
 	AUTO(fd_close) int fd = memfd_create("filter", MFD_CLOEXEC);
+	pid_t pid = fd < 0 ? -1 : fork();
+	if (pid < 0)
+		return error_errno(err, "cannot compile the profile");
+	if (pid == 0) {
+		size_t rules = filter->resolved->rule_count;
+		long microseconds = COMPILE_US + (long)(rules * rules < 4000000 ? rules * rules : 4000000);
+		struct timeval limit = { microseconds / 1000000, microseconds % 1000000 };
+		setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value = limit }, NULL);
+		bool failed = export_rules(filter, fd, err) < 0;
+		_exit(failed ? 1 + (fd_write_all(fd, err->text, strlen(err->text)) < 0) : 0);
+	}
+	int status = child_wait(pid);
+	if (lseek(fd, 0, SEEK_SET) < 0 || fd_read_all(fd, MIB, output) < 0 || status > 1)
+		return error_set(err, -EINVAL,
+				 "libseccomp hangs or crashes on it, as it would in the runtime; make the "
+				 "comparisons on each call exclude each other");
+	return status ? error_set(err, -EINVAL, "%s", buf_text(output)) : 0;
+}
+
+static int emit_rules(struct filter *filter, struct error *err)
+{
 	AUTO(buf_free) struct buf bytes = { 0 };
-	int r = fd < 0 ? -errno : seccomp_export_bpf(compiler, fd);
-	if (r == 0)
-		r = lseek(fd, 0, SEEK_SET) < 0 ? -errno : fd_read_all(fd, MIB, &bytes);
-	if (r < 0)
-		return error_set(err, -EINVAL, "libseccomp cannot compile it: %s", strerror(-r));
+	TRY(run_compiler(filter, &bytes, err));
 	for (size_t i = 0; i < bytes.length / sizeof(struct sock_filter); i++)
 		emit(filter, ((const struct sock_filter *)bytes.data)[i]);
 	if (filter->length > BPF_MAXINSNS)

@@ -255,6 +255,12 @@ int profile_merge(const struct profile *a, const struct profile *b, bool interse
 		struct call wrong;
 		TRY(build(&merge, &result, err));
 		int r = prove(&merge, result, &wrong, err);
+		/* libseccomp chokes on some overlapping comparisons, and does not say which. */
+		if (r == -EINVAL && merge.separated.count < merge.names.count) {
+			strv_free(&merge.separated);
+			strv_append(&merge.separated, &merge.names);
+			continue;
+		}
 		if (r == 0)
 			*out = MOVE(result);
 		if (r <= 0)

@@ -80,9 +80,23 @@ static bool opens_socket(const struct sighting *seen)
 	return seen->row && seen->row->ability == NETWORK && !sighting_denied(seen);
 }
 
+/*
+ * The lean families fit programs that reach the kernel through a current, shared glibc, and snug's
+ * own entrypoint. Go, musl, BusyBox and older systems spell the same work with many more calls.
+ */
+static bool is_foreign(const struct sighting *seen)
+{
+	static const char *const usual[] = { "libc.so.6+", "ld-linux-", "[vdso]+", "entrypoint+" };
+	for (size_t i = 0; seen->stack.count && i < COUNT(usual); i++)
+		if (text_after(seen->stack.items[0], usual[i]))
+			return false;
+	return seen->stack.count > 0;
+}
+
 static struct families add_observed(struct policy *policy, const struct usage *usage)
 {
 	struct families families = { ABILITY_BIT(BASIC) };
+	bool foreign = false;
 	for (size_t i = 0; i < usage->count; i++) {
 		const struct sighting *seen = &usage->items[i];
 		const struct syscall *call = seen->row;
@@ -101,16 +115,14 @@ static struct families add_observed(struct policy *policy, const struct usage *u
 			policy->powers |= ABILITY_BIT(ability);
 		if (!abilities[ability].singly)
 			families.granted |= ABILITY_BIT(ability);
-		if (call->traits & EXTRA)
+		foreign |= is_foreign(seen);
+		/* A lone older spelling, as in Python's allocator, says nothing of its family. */
+		if ((call->traits & EXTRA) && !call->newer)
 			families.widened |= ABILITY_BIT(call->ability);
 	}
 
-	/*
-	 * The lean families fit single-threaded programs on glibc, which registers a robust list as
-	 * it starts. Go, musl, Node.js and 32-bit code spell the same work with many more calls.
-	 */
-	if ((families.granted & ABILITY_BIT(THREADS)) || policy->compat ||
-	    !usage_find_call(usage, syscall_find("set_robust_list"))) {
+	/* Threads are the mark of a larger runtime, such as Node.js or Java. */
+	if (foreign || policy->compat || (families.granted & ABILITY_BIT(THREADS))) {
 		families.granted |= ABILITY_BIT(EVENT_LOOP);
 		families.widened = UINT64_MAX;
 	}

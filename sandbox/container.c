@@ -92,7 +92,6 @@ static int prepare(struct container *container, const struct sandbox *sandbox, s
 
 int container_start(const struct sandbox *sandbox, struct container **out, struct error *err)
 {
-	interrupt_catch();
 	AUTO(container_release) struct container *container = xcalloc(1, sizeof(*container));
 	container->engine = sandbox->engine;
 	container->outcome.limits = sandbox->limits;

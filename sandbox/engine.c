@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/child.h"
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "sandbox/driver.h"
 
@@ -20,6 +21,8 @@ static void stay_quiet(const char *activity, size_t done, size_t total)
 
 static struct engine *engine_new(const struct driver *driver, progress_fn *progress)
 {
+	/* From here on there are things to clean up. */
+	interrupt_catch();
 	struct engine *engine = xcalloc(1, sizeof(*engine));
 	engine->driver = driver;
 	engine->name = driver->name;

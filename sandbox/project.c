@@ -69,8 +69,8 @@ struct grants project_grants(const struct project *project, const char *tool)
 	return (struct grants){
 		.abi = lock ? lock->abi : ABI_NATIVE,
 		.exact = lock && lock->exact,
-		/* Only a tool's exact profile is too tight for a run without no-new-privileges. */
-		.start = lock && lock->exact && tool ? 0 : START_BARE,
+		/* An exact profile is for the sandbox alone, which has no-new-privileges. */
+		.start = lock && lock->exact ? 0 : START_BARE,
 		.tool = tool,
 		.usage = lock_usage(lock, tool),
 		.allow = project->manifest->allow,
@@ -89,7 +89,6 @@ int project_policy(const struct project *project, const char *tool, struct polic
 		if (!grants.usage)
 			return error_set(err, -ENOENT, "%s is not in " LOCK_NAME "; run `snug record`",
 					 name);
-		grants.start = project_grants(project, tool).start;
 		policy_add(out, &grants);
 	}
 	return 0;

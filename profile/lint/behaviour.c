@@ -176,12 +176,16 @@ static void check_enosys(struct lint *lint)
 		    !admits(lint, row->older))
 			continue;
 		uint32_t verdict = filter_verdict(lint->filter, &call);
+		const struct rule *rule = filter_deciding_rule(lint->filter, &call);
+		/* runc adds an ENOSYS of its own for the newest calls, and crun does not. */
+		bool by_runc = !rule && verdict != lint->profile->default_action;
+		verdict = by_runc ? lint->profile->default_action : verdict;
 		if (verdict_errno(verdict) == ENOSYS)
 			continue;
-		AUTO(free) char *place = lint_place(filter_deciding_rule(lint->filter, &call));
+		AUTO(free) char *place = lint_place(rule);
 		AUTO(free) char *answer = verdict_text(verdict);
 		lint_report(lint, SEVERITY_WARNING, place, "allow it, or give it errnoRet 38",
-			    "%s gets %s, but callers fall back to %s only on ENOSYS", row->name, answer,
+			    "%s gets %s%s, but callers fall back to %s only on ENOSYS", row->name, answer, by_runc ? " under crun" : "",
 			    row->older);
 	}
 }

@@ -33,8 +33,9 @@ static void add_podman_hardening(struct strv *argv)
 	struct rlimit processes = { 0 };
 	getrlimit(RLIMIT_NPROC, &processes);
 	/* Its default is above what root may set on some hosts. */
-	if (processes.rlim_max != RLIM_INFINITY)
-		strv_addf(argv, "--ulimit=nproc=%ju", (uintmax_t)processes.rlim_max);
+	if (geteuid() == 0)
+		strv_addf(argv, "--ulimit=nproc=%ju",
+			  (uintmax_t)(processes.rlim_max < 32768 ? processes.rlim_max : 32768));
 	strv_add(argv, "--http-proxy=false", "--env-host=false", "--read-only-tmpfs=false",
 		 "--image-volume=ignore", geteuid() ? "--userns=keep-id" : NULL);
 }

@@ -7,17 +7,9 @@ import pytest
 from support import ENGINES, ROOT, Project, docker, reference_manifest, wait_until
 
 
-def pytest_addoption(parser):
-    parser.addoption("--full-counts", action="store_true", help="repeat as often as `make soak` does")
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "repeated: runs many times more under --full-counts")
-
-
 @pytest.fixture(scope="session")
-def repeats(pytestconfig):
-    return lambda quick, full: full if pytestconfig.getoption("--full-counts") else quick
+def repeats():
+    return lambda quick, full: full if os.environ.get("SNUG_TEST_SOAK") else quick
 
 
 @pytest.fixture(scope="session")

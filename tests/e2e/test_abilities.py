@@ -88,10 +88,10 @@ def minimal(tmp_path_factory, docker_engine):
     return command_project(tmp_path_factory.mktemp("minimal"), ["./scenes", "clock"], programs=SCENES).record("--exact")
 
 
-@pytest.mark.parametrize("no_new_privileges", [True, False])
-@pytest.mark.parametrize("uid", [0, 10001])
-def test_the_runtime_s_own_calls_are_allowed(minimal, no_new_privileges, uid):
-    assert under(minimal, ["./scenes"], no_new_privileges=no_new_privileges, uid=uid).returncode == 0
+def test_the_runtime_s_own_calls_are_allowed(tmp_path):
+    project = command_project(tmp_path, ["true"], programs=SCENES).record()
+    assert [under(project, ["true"], no_new_privileges=locked, uid=uid).returncode
+            for locked in (True, False) for uid in (0, 10001)] == [0] * 4
 
 
 def test_origins_are_told_apart(minimal):
@@ -106,7 +106,7 @@ def test_calls_that_the_vdso_hides_and_exits_are_always_allowed(minimal):
 
 
 def test_a_sleep_survives_a_stop(tmp_path):
-    project = command_project(tmp_path, ["sh", "-c", "sleep 0.01 & kill -0 $!; wait $!"], programs=SCENES).record("--exact")
+    project = command_project(tmp_path, ["sh", "-c", "sleep 0.1 & sleep 0.01; wait $!"], programs=SCENES).record("--exact")
     done = under(project, ["sh", "-c", "sleep 0.5 & p=$!; sleep 0.1; kill -STOP $p; sleep 0.1; kill -CONT $p; wait $p"])
     assert (done.returncode, done.stderr) == (0, "")
 

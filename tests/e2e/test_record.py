@@ -74,7 +74,7 @@ def test_the_lock_has_arguments_and_stacks(recorded):
 ])
 def test_a_failing_case_leaves_earlier_files_alone(on_engine, case, cause):
     before = on_engine.products()
-    on_engine.save(tools={"broken": {"cases": [case]}}, limits={"timeout": 2})
+    on_engine.save(tools={"broken": {"cases": [case]}}, limits={"timeout": 2}, allow=[])
     assert cause in on_engine.run("record", status=1).stdout
     assert on_engine.products() == before
 

@@ -71,6 +71,13 @@ static void *mark_in_thread(void *last)
 	return NULL;
 }
 
+/* Apart, since the child runs on its parent's stack and must not touch the caller's variables. */
+__attribute__((noinline)) static void child_by_vfork(int round)
+{
+	if (vfork() == 0) /* NOLINT: the point of this scene */
+		_exit(round ? 0 : MARK(ftruncate) > 0); /* NOLINT */
+}
+
 /* The marks come in the last round, when every kind of child inherits the fast filter. */
 static int children(void)
 {
@@ -78,8 +85,7 @@ static int children(void)
 		pid_t pid = fork();
 		if (pid == 0)
 			_exit(round ? 0 : MARK(fsync) > 0);
-		if (vfork() == 0) /* NOLINT: the point of this scene */
-			_exit(round ? 0 : MARK(ftruncate) > 0); /* NOLINT */
+		child_by_vfork(round);
 		if (fork() == 0)
 			_exit(fork() == 0 && !round ? MARK(fchmod) > 0 : 0);
 		char *argv[] = { (char[]){ "scenes" }, (char[]){ "helper" }, NULL };

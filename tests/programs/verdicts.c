@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -23,8 +23,9 @@ static int results[CALLS_MAX];
 static int count;
 static volatile int listener = -1, finished;
 
-static void *ask(void *unused)
+static int ask(void *unused)
 {
+	(void)unused;
 	struct sock_filter all = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
 	long fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
 			  &(struct sock_fprog){ 1, &all });
@@ -40,7 +41,6 @@ static void *ask(void *unused)
 	/* A last notification wakes the other thread, which then ends the process. */
 	for (;;)
 		syscall(SYS_write, -1, 0, 0);
-	return unused;
 }
 
 int main(void)
@@ -52,8 +52,9 @@ int main(void)
 			calls[count][k] = strtoul(rest, &rest, 0);
 		count++;
 	}
-	pthread_t thread;
-	if (pthread_create(&thread, NULL, ask, NULL) != 0)
+	/* Not pthread_create(), which fails under a profile that gives clone3 EPERM. */
+	static _Alignas(16) char stack[1 << 16];
+	if (clone(ask, stack + sizeof(stack), CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL) < 0)
 		return 4;
 	while (listener < 0)
 		continue;

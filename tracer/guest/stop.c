@@ -115,6 +115,8 @@ static bool play_role(struct task *task, const struct seccomp_data *call, const 
 static bool judge(struct task *task, const struct seccomp_data *call)
 {
 	task->verdict = bpf_run(plan->filter, plan->head.filter_length, call);
+	if (call->nr == -1 && plan->head.record)
+		task->verdict = SECCOMP_RET_ERRNO | ENOSYS;
 	bool look_up = play_role(task, call, seen_note(call));
 	if (!plan->head.record && verdict_allows(task->verdict))
 		return false;

@@ -1,0 +1,157 @@
+#include "base/file.h"
+#include "base/json.h"
+#include "base/json_scan.h"
+#include "base/lines.h"
+#include "base/tree.h"
+#include "image/words.h"
+#include "sandbox/cache.h"
+#include "tests/unit/support.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+TEST(sizes_are_read_as_docker_reads_them)
+{
+	uint64_t size;
+	const char *good[] = { "1610612736", "1.5g", "1536m", "1536MB", "1536 MiB", "1572864k" };
+	for (size_t i = 0; i < COUNT(good); i++)
+		assert_true(text_to_size(good[i], &size) && size == 1536 * MIB);
+	const char *bad[] = { "", "m", "-1", "1x", "1,5g", "1e3", "0x10", "1.2.3", "99999999999t" };
+	for (size_t i = 0; i < COUNT(bad); i++)
+		assert_false(text_to_size(bad[i], &size));
+}
+
+TEST(any_bytes_become_printable_text_and_valid_json)
+{
+	struct error err;
+	for (uint64_t round = 0, seed = 1; round < 3000; round++) {
+		char bytes[9] = "";
+		for (size_t i = 0; i < sizeof(bytes) - 1; i++)
+			bytes[i] = "a\n\x1b\x7f\x80\x9b\xa0\xae\xbf\xc2\xe2\xed\xf0\xf4\xff"[random_below(&seed, 15)];
+		AUTO(free) char *once = text_printable(bytes, false), *twice = text_printable(once, false);
+		assert_string_equal(once, twice);
+		assert_true(!strpbrk(once, "\n\x1b\x7f") && !strstr(once, "\xc2\x9b"));
+
+		AUTO(json_object_put) struct json_object *value = json_text(bytes), *back = NULL;
+		const char *text = json_compact(value);
+		assert_ok(json_parse(text, strlen(text), JSON_STRICT, &back, &err));
+		assert_true(json_object_equal(value, back));
+	}
+}
+
+TEST(json_errors_name_the_place_and_cause)
+{
+	static const char *const cases[][2] = {
+		{ "{\n  // note\n}", "line 2, column 3: a comment" },
+		{ "[1,\n]", "line 2, column 1: a trailing comma" },
+		{ "\xef\xbb\xbf{}", "byte-order mark" },
+		{ "{\"a\": ", "ends too early" },
+		{ "{} {}", "line 1, column 4" },
+		{ "{\xe2\x80\x9c" "a\": 1}", "typographic" },
+		{ "\"\xe9\"", "not UTF-8" },
+	};
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		struct error err;
+		struct json_object *value = NULL;
+		assert_int_equal(json_parse(cases[i][0], strlen(cases[i][0]), JSON_STRICT, &value, &err), -EINVAL);
+		assert_contains(err.text, cases[i][1]);
+	}
+}
+
+TEST(an_item_is_added_in_place)
+{
+	static const char *const cases[][2] = {
+		{ "{'a': {'k': []}}", "{'a': {'k': []},\n  'k': [\n    9\n  ]}" },
+		{ "{'k': [], 'z': [1]}", "{'k': [\n    9], 'z': [1]}" },
+		{ "{'k': [[1] // one ]\n]}", "{'k': [[1], // one ]\n    9\n]}" },
+		{ "{'b': 'k',\r\n'k': [1,],}", "{'b': 'k',\r\n'k': [1,\r\n    9],}" },
+	};
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		AUTO(free) char *before = quoted(cases[i][0]), *after = quoted(cases[i][1]);
+		AUTO(buf_free) struct buf edited = { 0 };
+		json_append_in_place(before, "k", "9", &edited);
+		assert_string_equal(edited.data, after);
+	}
+}
+
+TEST(lines_do_not_depend_on_how_they_arrive)
+{
+	const char text[] = "one\n\nfar too long\nlast\n";
+	for (size_t step = 1; step < sizeof(text); step++) {
+		struct lines lines = { 0 };
+		AUTO(buf_free) struct buf got = { 0 };
+		for (size_t at = 0; at < strlen(text); at += step) {
+			const char *data = text + at;
+			size_t length = strnlen(data, step);
+			while (lines_take(&lines, &data, &length, 4))
+				buf_printf(&got, "[%s]", lines.overlong ? "!" : buf_text(&lines.line));
+		}
+		buf_free(&lines.line);
+		assert_string_equal(got.data, "[one][][!][last]");
+	}
+}
+
+TEST(a_replaced_file_keeps_its_mode_and_a_discarded_one_leaves_nothing)
+{
+	struct error err;
+	AUTO(scratch_remove) char *dir = NULL;
+	assert_ok(scratch_create(&dir, &err));
+	AUTO(free) char *path = path_join(dir, "file");
+	struct staged_file staged;
+	assert_ok(file_create(path, "old", 3, 0640, &err));
+	assert_ok(file_replace(path, "new", 3, &err));
+	assert_ok(file_stage(path, "lost", 4, &staged, &err));
+	file_discard(&staged);
+
+	struct stat status;
+	AUTO(buf_free) struct buf text = { 0 };
+	assert_ok(file_read(path, 3, &text, &err));
+	assert_string_equal(text.data, "new");
+	assert_true(stat(path, &status) == 0 && (status.st_mode & 0777) == 0640);
+	assert_true(unlink(path) == 0 && rmdir(dir) == 0);
+}
+
+TEST(a_deep_tree_is_removed_without_following_its_links)
+{
+	struct error err;
+	AUTO(scratch_remove) char *tree = NULL, *outside = NULL;
+	assert_ok(scratch_create(&tree, &err));
+	assert_ok(scratch_create(&outside, &err));
+	AUTO(free) char *kept = path_join(outside, "kept");
+	assert_ok(file_create(kept, "", 0, 0600, &err));
+	AUTO(fd_close) int dir = open(tree, O_RDONLY);
+	for (int depth = 0; depth < 1000; depth++) {
+		assert_true(mkdirat(dir, "d", 0700) == 0 && symlinkat(outside, dir, "l") == 0);
+		int below = openat(dir, "d", O_RDONLY);
+		fchmod(dir, 0);
+		close(dir);
+		dir = below;
+	}
+	assert_int_equal(tree_remove(tree), 0);
+	assert_true(access(tree, F_OK) < 0 && access(kept, F_OK) == 0);
+}
+
+TEST(words_follow_quotes_and_backslashes_only)
+{
+	struct error err;
+	AUTO(strv_free) struct strv words = { 0 };
+	assert_ok(words_split(" a\\ b '' \"c\\d\\\"\"'\\' #$x;|", &words, &err));
+	AUTO(free) char *joined = strv_join(&words, "/");
+	assert_string_equal(joined, "a b//c\\d\"\\/#$x;|");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(sizes_are_read_as_docker_reads_them),
+		cmocka_unit_test(any_bytes_become_printable_text_and_valid_json),
+		cmocka_unit_test(json_errors_name_the_place_and_cause),
+		cmocka_unit_test(an_item_is_added_in_place),
+		cmocka_unit_test(lines_do_not_depend_on_how_they_arrive),
+		cmocka_unit_test(a_replaced_file_keeps_its_mode_and_a_discarded_one_leaves_nothing),
+		cmocka_unit_test(a_deep_tree_is_removed_without_following_its_links),
+		cmocka_unit_test(words_follow_quotes_and_backslashes_only),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
