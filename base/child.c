@@ -37,7 +37,8 @@ int child_start(const struct strv *argv, const int stdio[3], pid_t *pid, struct 
 {
 	AUTO(free) char *program = child_find(argv->items[0]);
 	if (!program)
-		return error_set(err, -ENOENT, "%s is not installed, or not on PATH", argv->items[0]);
+		return error_set(err, -ENOENT, "%s is not installed, or not on PATH",
+				 argv->items[0]);
 
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);

@@ -47,8 +47,8 @@ static const char *describe(enum json_tokener_error status, const char *text, si
 		return "a trailing comma, which is not allowed here";
 	if (text[at] & 0x80 || status == json_tokener_error_parse_utf8_string)
 		return "a typographic quote or space where JSON needs a plain one";
-	return status == json_tokener_success ? "text after the end of the JSON" :
-						json_tokener_error_desc(status);
+	return status == json_tokener_success ? "text after the end of the JSON"
+					      : json_tokener_error_desc(status);
 }
 
 int json_parse(const char *text, size_t length, enum json_syntax syntax, struct json_object **out,
@@ -63,11 +63,12 @@ int json_parse(const char *text, size_t length, enum json_syntax syntax, struct 
 		length -= 3;
 	}
 
-	AUTO(json_tokener_free) struct json_tokener *tokener = json_tokener_new_ex(JSON_DEPTH_LIMIT);
+	AUTO(json_tokener_free)
+	struct json_tokener *tokener = json_tokener_new_ex(JSON_DEPTH_LIMIT);
 	json_tokener_set_flags(tokener, JSON_TOKENER_VALIDATE_UTF8 |
 						(syntax == JSON_STRICT ? JSON_TOKENER_STRICT : 0));
-	AUTO(json_object_put) struct json_object *value =
-		json_tokener_parse_ex(tokener, text, (int)length);
+	AUTO(json_object_put)
+	struct json_object *value = json_tokener_parse_ex(tokener, text, (int)length);
 	size_t end = json_tokener_get_parse_end(tokener);
 	/* A bare number or a last comment is only complete once the text is known to end. */
 	if (json_tokener_get_error(tokener) == json_tokener_continue)

@@ -35,10 +35,10 @@ void json_get_texts(const struct json_object *object, const char *key, struct st
 size_t json_length(const struct json_object *array);
 
 /* Declares `item` and its position `item_index`, and runs over an array. */
-#define JSON_EACH(item, array)                                                            \
-	for (size_t item##_index = 0, item##_go = 1; item##_go && item##_index < json_length(array); \
-	     item##_index++)                                                              \
-		for (struct json_object * (item) =                                        \
+#define JSON_EACH(item, array)                                                                \
+	for (size_t item##_index = 0, item##_go = 1;                                          \
+	     item##_go && item##_index < json_length(array); item##_index++)                  \
+		for (struct json_object * (item) =                                            \
 			     (item##_go = 0, json_object_array_get_idx(array, item##_index)); \
 		     !item##_go; item##_go = 1)
 
@@ -48,7 +48,8 @@ struct json_object *json_bytes(const char *data, size_t length);
 struct json_object *json_texts(const struct strv *list);
 
 /* These take ownership of `value` and return it, so that nested values are built in one line. */
-struct json_object *json_set(struct json_object *object, const char *key, struct json_object *value);
+struct json_object *json_set(struct json_object *object, const char *key,
+			     struct json_object *value);
 struct json_object *json_push(struct json_object *array, struct json_object *value);
 
 void json_set_text(struct json_object *object, const char *key, const char *text);

@@ -60,8 +60,10 @@ int json_refuse_duplicates(const char *text, struct error *err)
 			struct json_object *keys = json_object_array_get_idx(open, depth - 1);
 			AUTO(free) char *key = key_of(token);
 			if (json_get(keys, key)) {
-				AUTO(free) char *place = json_place(text, (size_t)(token.start - text));
-				return error_set(err, -EINVAL, "%s: \"%s\" is given twice", place, key);
+				AUTO(free)
+				char *place = json_place(text, (size_t)(token.start - text));
+				return error_set(err, -EINVAL, "%s: \"%s\" is given twice", place,
+						 key);
 			}
 			json_set_bool(keys, key, true);
 		}

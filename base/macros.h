@@ -13,17 +13,17 @@
 #define AUTO(destructor) __attribute__((cleanup(destructor##_at_exit), unused))
 
 /* Makes `destructor(T *)` usable with AUTO on a pointer variable. */
-#define AUTO_POINTER(type, destructor)                                 \
+#define AUTO_POINTER(type, destructor)                                \
 	static inline void destructor##_at_exit(__typeof__(type) **p) \
-	{                                                              \
-		destructor(*p);                                        \
+	{                                                             \
+		destructor(*p);                                       \
 	}
 
 /* Makes `destructor(T *)` usable with AUTO on a variable of type T. */
-#define AUTO_VALUE(type, destructor)                                  \
+#define AUTO_VALUE(type, destructor)                                 \
 	static inline void destructor##_at_exit(__typeof__(type) *p) \
-	{                                                             \
-		destructor(p);                                        \
+	{                                                            \
+		destructor(p);                                       \
 	}
 
 /* Takes a pointer out of an AUTO variable. */
@@ -35,10 +35,10 @@
 	})
 
 /* Returns from the calling function if `call` gives a negative errno. */
-#define TRY(call)                       \
-	do {                            \
-		int failure_ = (call);  \
-		if (failure_ < 0)       \
+#define TRY(call)                        \
+	do {                             \
+		int failure_ = (call);   \
+		if (failure_ < 0)        \
 			return failure_; \
 	} while (0)
 

@@ -9,7 +9,7 @@ struct strv {
 };
 
 /* Declares `item` and runs over the list. */
-#define STRV_EACH(item, list)                                                            \
+#define STRV_EACH(item, list)                                                                      \
 	for (char **item##_at = (list)->items, *(item) = NULL; item##_at && ((item) = *item##_at); \
 	     item##_at++)
 

@@ -36,14 +36,19 @@ static void note_runtime_needs(struct audit *audit, unsigned needs)
 	AUTO(strv_free) struct strv fatal = { 0 }, newer = { 0 };
 	filter_missing(audit->filter, START | (needs & ~(unsigned)START_BARE_CRUN), &fatal);
 	filter_missing(audit->filter, START_NEWER | START_SOMETIMES, &newer);
-	AUTO(free) char *fatal_list = strv_join(&fatal, ", "), *newer_list = strv_join(&newer, ", ");
+	AUTO(free)
+	char *fatal_list = strv_join(&fatal, ", "),
+	     *newer_list = strv_join(&newer, ", ");
 	audit->unstartable = fatal.count > 0;
 	json_set(audit->result, "runtime_needs", json_texts(&fatal));
 	if (fatal.count)
-		strv_addf(&audit->notes, "outside this audit the container cannot start: the runtime itself "
-					 "needs %s", fatal_list);
+		strv_addf(&audit->notes,
+			  "outside this audit the container cannot start: the runtime itself "
+			  "needs %s",
+			  fatal_list);
 	if (newer.count)
-		strv_addf(&audit->notes, "a newer or busy runc may fail to start it without %s", newer_list);
+		strv_addf(&audit->notes, "a newer or busy runc may fail to start it without %s",
+			  newer_list);
 }
 
 static void note_ending(struct audit *audit, int status, const char *trouble)
@@ -51,12 +56,16 @@ static void note_ending(struct audit *audit, int status, const char *trouble)
 	const char *signal = status > 128 ? sigabbrev_np(status - 128) : NULL;
 	json_set_int(audit->result, "status", status);
 	if (trouble)
-		strv_addf(&audit->notes, "%s; a denial with a high count may be a loop of retries", trouble);
+		strv_addf(&audit->notes, "%s; a denial with a high count may be a loop of retries",
+			  trouble);
 	else if (status == 128 + SIGSYS)
-		strv_add(&audit->notes, "the profile killed the workload, at the call marked kill or trap");
+		strv_add(&audit->notes,
+			 "the profile killed the workload, at the call marked kill or trap");
 	else if (signal)
-		strv_addf(&audit->notes, "the workload crashed with SIG%s; many programs abort on an errno "
-					 "that they do not expect", signal);
+		strv_addf(&audit->notes,
+			  "the workload crashed with SIG%s; many programs abort on an errno "
+			  "that they do not expect",
+			  signal);
 	else if (status)
 		strv_addf(&audit->notes, "the workload ended with exit status %d", status);
 }
@@ -102,7 +111,8 @@ static int audit_tool(const struct invocation *call, const char *profile, struct
 	trace_decode(&outcome->channel, &audit->trace);
 	if (audit->trace.failure || outcome->ending == ENDING_ENGINE ||
 	    (!audit->trace.complete && !outcome_kind(outcome)))
-		return error_set(err, -ECHILD, "%s", audit->trace.failure ? audit->trace.failure : ending);
+		return error_set(err, -ECHILD, "%s",
+				 audit->trace.failure ? audit->trace.failure : ending);
 	json_set(audit->result, "result", protocol_result(outcome));
 	note_ending(audit, outcome->status, outcome_kind(outcome) ? ending : NULL);
 	return 0;
@@ -124,8 +134,9 @@ static int find_filter(const struct run_command *command, const char *profile, s
 						 .argv = &service->entrypoint },
 			      &inspection, err));
 	if (!profile && !inspection.seccomp)
-		strv_add(&audit->notes, "the command names no profile, so snug's copy of Docker's current "
-					"default was used");
+		strv_add(&audit->notes,
+			 "the command names no profile, so snug's copy of Docker's current "
+			 "default was used");
 	return inspection_filter(&inspection, service->engine, profile, &audit->filter, err);
 }
 
@@ -175,24 +186,27 @@ static size_t sort_denials(struct audit *audit, const char *reason, struct strv 
 			open += wanted >= STANDING_MISSING;
 			if (wanted != STANDING_MISSING || !reason || !denial->row)
 				continue;
-			AUTO(json_object_put) struct json_object *entry =
+			AUTO(json_object_put)
+			struct json_object *entry =
 				permit_suggest(denial, audit->grants.tool, reason);
-			strv_add_unique(entries, json_object_to_json_string_ext(
-							 entry, JSON_C_TO_STRING_SPACED |
-									JSON_C_TO_STRING_NOSLASHESCAPE));
+			strv_add_unique(entries,
+					json_object_to_json_string_ext(
+						entry, JSON_C_TO_STRING_SPACED |
+							       JSON_C_TO_STRING_NOSLASHESCAPE));
 		}
 	}
 	json_set(audit->result, "fallbacks", json_texts(&fallbacks));
 	return open;
 }
 
-static int add_entries(const struct invocation *call, struct audit *audit, const struct strv *entries,
-		       struct error *err)
+static int add_entries(const struct invocation *call, struct audit *audit,
+		       const struct strv *entries, struct error *err)
 {
 	json_set(audit->result, "added", json_texts(entries));
 	JSON_EACH(denial, json_get(audit->result, "denials"))
 		if (json_get(denial, "danger"))
-			strv_addf(&audit->notes, "%s is guarded and was not added: only a person may",
+			strv_addf(&audit->notes,
+				  "%s is guarded and was not added: only a person may",
 				  json_get_text(denial, "syscall"));
 	if (!entries->count)
 		return 0;
@@ -212,15 +226,18 @@ static void print_text(const struct audit *audit)
 	AUTO(strv_free) struct strv fallbacks = { 0 };
 	json_get_texts(result, "fallbacks", &fallbacks);
 	if (json_get(result, "result")) {
-		AUTO(free) char *text = text_excerpt(protocol_answer_text(json_get(result, "result")), 300);
-		out("%s: %s\n", json_get(json_get(result, "result"), "error") ? "Error" : "Output", text);
+		AUTO(free)
+		char *text = text_excerpt(protocol_answer_text(json_get(result, "result")), 300);
+		out("%s: %s\n", json_get(json_get(result, "result"), "error") ? "Error" : "Output",
+		    text);
 	}
 	out_styled(STYLE_BOLD, "%zu denial%s on %s\n", json_length(denials),
 		   text_plural(json_length(denials)), json_get_text(result, "engine_description"));
 	JSON_EACH(denial, denials) {
 		print_denial(denial);
 		if (json_get(denial, "allow"))
-			out("      would be allowed by %s\n", json_compact(json_get(denial, "allow")));
+			out("      would be allowed by %s\n",
+			    json_compact(json_get(denial, "allow")));
 	}
 	AUTO(free) char *list = strv_join(&fallbacks, " ");
 	if (fallbacks.count)
@@ -233,11 +250,14 @@ static int check_usage(const struct invocation *call, struct error *err)
 {
 	int forms = !!call->args.count + !!call->command.count + !!flag_value(call, "log");
 	if (forms != 1)
-		return error_set(err, -EINVAL, "audit takes one of: TOOL ARGS_JSON, -- docker run ..., --log FILE");
+		return error_set(
+			err, -EINVAL,
+			"audit takes one of: TOOL ARGS_JSON, -- docker run ..., --log FILE");
 	if (!flag_value(call, "allow") != !flag_value(call, "reason"))
 		return error_set(err, -EINVAL, "--allow and --reason TEXT go together");
 	if (flag_value(call, "allow") && !call->args.count)
-		return error_set(err, -EINVAL, "--allow edits snug.json, so it goes with TOOL ARGS_JSON");
+		return error_set(err, -EINVAL,
+				 "--allow edits snug.json, so it goes with TOOL ARGS_JSON");
 	return 0;
 }
 
@@ -250,11 +270,13 @@ static int run(const struct invocation *call, struct error *err)
 	if (flag_value(call, "profile"))
 		TRY(read_profile_text(flag_value(call, "profile"), &profile, err));
 
-	AUTO(audit_free) struct audit audit = { .grants.abi = ABI_NATIVE, .result = json_object_new_object() };
+	AUTO(audit_free)
+	struct audit audit = { .grants.abi = ABI_NATIVE, .result = json_object_new_object() };
 	json_set_bool(audit.result, "ok", false);
 	TRY((call->command.count ? audit_command : audit_tool)(call, profile, &audit, err));
 	AUTO(strv_free) struct strv entries = { 0 };
-	bool fine = !sort_denials(&audit, flag_value(call, "reason"), &entries) && !audit.unstartable;
+	bool fine =
+		!sort_denials(&audit, flag_value(call, "reason"), &entries) && !audit.unstartable;
 	if (flag_value(call, "allow"))
 		TRY(add_entries(call, &audit, &entries, err));
 
@@ -276,14 +298,17 @@ VERB(audit) = {
 		 "--log FILE",
 	.example = "snug audit run_shell '{\"command\": \"ls -l\"}'\n"
 		   "dmesg | snug audit --log -",
-	.flags = (const struct flag[]){
-		FLAG_PROFILE,
-		FLAG_WORK,
-		{ "allow", NULL, "add the missing entries to snug.json; never a guarded one" },
-		{ "reason", "TEXT", "the reason for those entries" },
-		{ "log", "FILE", "read audit.log, ausearch, dmesg or journalctl output; - for stdin" },
-		{ 0 },
-	},
+	.flags =
+		(const struct flag[]){
+			FLAG_PROFILE,
+			FLAG_WORK,
+			{ "allow", NULL,
+			  "add the missing entries to snug.json; never a guarded one" },
+			{ "reason", "TEXT", "the reason for those entries" },
+			{ "log", "FILE",
+			  "read audit.log, ausearch, dmesg or journalctl output; - for stdin" },
+			{ 0 },
+		},
 	.max_args = 2,
 	.takes_command = true,
 	.run = run,

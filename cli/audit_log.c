@@ -17,7 +17,8 @@ static const char *abi_name(const struct log_group *group)
 
 static const char *meaning(const struct log_group *group)
 {
-	return verdict_allows(group->verdict) ? "logged and allowed" : action_of(group->verdict)->word;
+	return verdict_allows(group->verdict) ? "logged and allowed"
+					      : action_of(group->verdict)->word;
 }
 
 static void print_group(const struct log_group *group, bool first_sight)
@@ -27,7 +28,8 @@ static void print_group(const struct log_group *group, bool first_sight)
 	else
 		out("%10" PRIu64, log_group_count(group));
 	out_styled(verdict_allows(group->verdict) ? STYLE_DIM : STYLE_BAD, "  %-18s", group->name);
-	out(" %-8s %-7s %s (%s)\n", abi_name(group), meaning(group), group->program, group->command);
+	out(" %-8s %-7s %s (%s)\n", abi_name(group), meaning(group), group->program,
+	    group->command);
 }
 
 /* A pipe is followed: each new kind of record is shown as it comes, and Ctrl-C ends the input. */
@@ -48,7 +50,9 @@ static int read_log(int fd, bool live, struct log_reader *reader, struct error *
 		}
 		if (ready == 0)
 			ready = interrupt_poll(&input, 1, -1, err);
-		count = ready < 0 && interrupt_take() ? 0 : TEMP_FAILURE_RETRY(read(fd, piece, sizeof(piece)));
+		count = ready < 0 && interrupt_take()
+				? 0
+				: TEMP_FAILURE_RETRY(read(fd, piece, sizeof(piece)));
 		if (count < 0)
 			return error_errno(err, "cannot read");
 		TRY(log_feed(reader, piece, (size_t)count, err));
@@ -59,21 +63,25 @@ static int read_log(int fd, bool live, struct log_reader *reader, struct error *
 static void add_notes(const struct log_summary *summary, struct strv *notes)
 {
 	if (summary->lost)
-		strv_addf(notes, "the kernel lost %" PRIu64 " records, so denials may be missing", summary->lost);
+		strv_addf(notes, "the kernel lost %" PRIu64 " records, so denials may be missing",
+			  summary->lost);
 	if (summary->throttled)
 		strv_add(notes, "the kernel suppressed messages, so records were lost");
 	if (summary->unreadable)
-		strv_addf(notes, "%" PRIu64 " lines were cut off or longer than 64k, and are not counted",
+		strv_addf(notes,
+			  "%" PRIu64 " lines were cut off or longer than 64k, and are not counted",
 			  summary->unreadable);
 	strv_add(notes, "denials may be unlogged or lost: an errno is logged only under "
-			"SECCOMP_FILTER_FLAG_LOG, which runc 1.1 and Docker 20.10 lack; `snug audit -- docker "
+			"SECCOMP_FILTER_FLAG_LOG, which runc 1.1 and Docker 20.10 lack; `snug "
+			"audit -- docker "
 			"run ...` sees every one");
 }
 
 static int most_frequent_first(const void *a, const void *b)
 {
 	uint64_t left = log_group_count(a), right = log_group_count(b);
-	int by_name = strcmp(((const struct log_group *)a)->name, ((const struct log_group *)b)->name);
+	int by_name =
+		strcmp(((const struct log_group *)a)->name, ((const struct log_group *)b)->name);
 	return left != right ? (left < right) - (left > right) : by_name;
 }
 
@@ -96,8 +104,8 @@ static struct json_object *group_to_json(const struct log_group *group)
 	return entry;
 }
 
-static void print_text(const struct log_summary *summary, const struct log_group *groups, size_t denied,
-		       const struct strv *notes)
+static void print_text(const struct log_summary *summary, const struct log_group *groups,
+		       size_t denied, const struct strv *notes)
 {
 	for (int allowed = 0; allowed < 2; allowed++) {
 		size_t count = allowed ? summary->group_count - denied : denied;
@@ -108,7 +116,8 @@ static void print_text(const struct log_summary *summary, const struct log_group
 				print_group(&groups[i], false);
 	}
 	if (!denied)
-		out("These %" PRIu64 " lines hold no record of a denial, which proves nothing.\n", summary->lines);
+		out("These %" PRIu64 " lines hold no record of a denial, which proves nothing.\n",
+		    summary->lines);
 	STRV_EACH(note, notes)
 		out("Note: %s.\n", note);
 }
@@ -116,7 +125,8 @@ static void print_text(const struct log_summary *summary, const struct log_group
 int audit_log(const struct invocation *call, struct error *err)
 {
 	const char *path = flag_value(call, "log");
-	AUTO(fd_close) int fd = text_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	AUTO(fd_close)
+	int fd = text_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return error_errno(err, "%s", path);
 	AUTO(log_reader_free) struct log_reader *reader = log_reader_new();
@@ -141,7 +151,8 @@ int audit_log(const struct invocation *call, struct error *err)
 
 	AUTO(json_object_put) struct json_object *result = json_object_new_object();
 	json_set_bool(result, "ok", !denied);
-	struct json_object *lists[] = { json_set_array(result, "denials"), json_set_array(result, "logged") };
+	struct json_object *lists[] = { json_set_array(result, "denials"),
+					json_set_array(result, "logged") };
 	for (size_t i = 0; i < summary->group_count; i++)
 		json_push(lists[verdict_allows(groups[i].verdict)], group_to_json(&groups[i]));
 	json_set_int(result, "lines", (int64_t)summary->lines);

@@ -4,7 +4,11 @@
 #include "base/error.h"
 #include "base/strv.h"
 
-enum { STATUS_FINE = 0, STATUS_FINDING = 1, STATUS_FAILED = 2 };
+enum {
+	STATUS_FINE = 0,
+	STATUS_FINDING = 1,
+	STATUS_FAILED = 2
+};
 
 struct flag {
 	const char *name; /* without the dashes */
@@ -42,10 +46,10 @@ struct verb {
 };
 
 /* `VERB(init) = { ... };` adds a verb to the program. */
-#define VERB(id)                                                                          \
-	static const struct verb verb_##id;                                               \
+#define VERB(id)                                                                             \
+	static const struct verb verb_##id;                                                  \
 	static const struct verb *const entry_##id __attribute__((used, section("verbs"))) = \
-		&verb_##id;                                                               \
+		&verb_##id;                                                                  \
 	static const struct verb verb_##id
 
 /* The verbs in help order; NULL past the last. */

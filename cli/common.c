@@ -19,13 +19,15 @@ int target_of(const struct invocation *call, struct target *out, struct error *e
 	const char *arch = flag_value(call, "arch"), *runtime = flag_value(call, "runtime");
 	*out = (struct target){ ABI_NATIVE, .podman = text_equal(call->engine, "podman") };
 	if (arch && !abi_find(arch, &out->abi))
-		return error_set(err, -EINVAL,
-				 "unknown architecture \"%s\"; there are x86_64, aarch64, i386, x32 and arm",
-				 arch);
+		return error_set(
+			err, -EINVAL,
+			"unknown architecture \"%s\"; there are x86_64, aarch64, i386, x32 and arm",
+			arch);
 	if (runtime && strstr(path_base(runtime), "crun"))
 		out->runtime = RUNTIME_CRUN;
 	else if (runtime && !strstr(path_base(runtime), "runc"))
-		return error_set(err, -EINVAL, "unknown runtime \"%s\"; there are runc and crun", runtime);
+		return error_set(err, -EINVAL, "unknown runtime \"%s\"; there are runc and crun",
+				 runtime);
 
 	AUTO(strv_free) struct strv caps = { 0 };
 	flag_list(call, "caps", &caps);
@@ -41,7 +43,8 @@ int subject_open(const struct invocation *call, const char *file, struct subject
 	file = file ? file : flag_value(call, "profile");
 	out->tool = flag_value(call, "tool");
 	if (file && out->tool)
-		return error_set(err, -EINVAL, "--tool picks one of the project's profiles, not a file");
+		return error_set(err, -EINVAL,
+				 "--tool picks one of the project's profiles, not a file");
 	if (!file) {
 		const struct tool *tool;
 		TRY(project_open(call->dir, NEED_LOCK, &out->project, err));

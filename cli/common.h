@@ -6,13 +6,27 @@
 #include "profile/grants.h"
 #include "sandbox/service.h"
 
-#define FLAG_PROFILE { "profile", "FILE", "use this profile in place of the project's" }
-#define FLAG_OUTPUT { "output", "FILE", "write to this file in place of stdout", 'o' }
-#define FLAG_TOOL { "tool", "NAME", "use this tool's profile in place of seccomp.json" }
-#define FLAG_WORK { "work", "DIR", "keep /work in this folder: new, empty, or used for that before" }
-#define FLAGS_TARGET                                                                  \
-	{ "caps", "LIST", "the container's capabilities (default: none)" }, \
-	{ "arch", "NAME", "x86_64, aarch64, i386, x32 or arm (default: this machine's)" }
+#define FLAG_PROFILE                                                            \
+	{                                                                       \
+		"profile", "FILE", "use this profile in place of the project's" \
+	}
+#define FLAG_OUTPUT                                                            \
+	{                                                                      \
+		"output", "FILE", "write to this file in place of stdout", 'o' \
+	}
+#define FLAG_TOOL                                                                  \
+	{                                                                          \
+		"tool", "NAME", "use this tool's profile in place of seccomp.json" \
+	}
+#define FLAG_WORK                                                                               \
+	{                                                                                       \
+		"work", "DIR", "keep /work in this folder: new, empty, or used for that before" \
+	}
+#define FLAGS_TARGET                                                                          \
+	{ "caps", "LIST", "the container's capabilities (default: none)" },                   \
+	{                                                                                     \
+		"arch", "NAME", "x86_64, aarch64, i386, x32 or arm (default: this machine's)" \
+	}
 
 struct engine_choice engine_choice_of(const struct invocation *call);
 
@@ -31,7 +45,8 @@ struct subject {
 /* `file` may be NULL. `out` needs subject_free() even on failure. */
 MUST_CHECK int subject_open(const struct invocation *call, const char *file, struct subject *out,
 			    struct error *err);
-MUST_CHECK int subject_compile(const struct subject *subject, struct filter **out, struct error *err);
+MUST_CHECK int subject_compile(const struct subject *subject, struct filter **out,
+			       struct error *err);
 void subject_free(struct subject *subject);
 AUTO_VALUE(struct subject, subject_free)
 

@@ -23,8 +23,8 @@ struct json_object *denial_to_json(const struct sighting *denial, const struct g
 		return object;
 
 	enum ability ability = argument_ability(denial->row, denial->value);
-	const char *danger = abilities[ability].risk ? abilities[ability].risk :
-						       abilities[denial->row->ability].risk;
+	const char *danger = abilities[ability].risk ? abilities[ability].risk
+						     : abilities[denial->row->ability].risk;
 	json_set_text(object, "ability", abilities[ability].name);
 	json_set_text(object, "purpose", denial->row->reason);
 	if (standing == STANDING_GUARDED)
@@ -48,7 +48,8 @@ void print_denial(struct json_object *denial)
 	struct json_object *refusal = json_get(denial, "errno");
 	out_styled(matters ? STYLE_BAD : STYLE_BOLD, "  %s", json_get_text(denial, "call"));
 	out("  x%s  %s  [%s]\n", json_compact(json_get(denial, "count")),
-	    refusal ? errno_name(json_object_get_int(refusal)) : json_get_text(denial, "action"), risk);
+	    refusal ? errno_name(json_object_get_int(refusal)) : json_get_text(denial, "action"),
+	    risk);
 	if (json_get(denial, "purpose"))
 		out("      %s%s%s\n", json_get_text(denial, "purpose"), danger ? "; " : "",
 		    danger ? danger : "");

@@ -19,7 +19,9 @@ static struct json_object *difference_to_json(const struct difference *differenc
 	const struct call *call = &difference->example;
 	const char *name = abi_call_name(call->abi, call->number);
 	AUTO(free) char *example = call_text(call);
-	AUTO(free) char *before = verdict_text(difference->before), *after = verdict_text(difference->after);
+	AUTO(free)
+	char *before = verdict_text(difference->before),
+	     *after = verdict_text(difference->after);
 	json_set_text(entry, "change", change_name(difference->change));
 	json_set_text(entry, "syscall", name ? name : "any newer call");
 	json_set_text(entry, "arch", abis[call->abi].name);
@@ -33,10 +35,12 @@ static struct json_object *difference_to_json(const struct difference *differenc
 }
 
 /* A 32-bit call that changes just as its native twin does is not worth a line of its own. */
-static bool repeats_native(const struct differences *all, const struct difference *one, enum abi host)
+static bool repeats_native(const struct differences *all, const struct difference *one,
+			   enum abi host)
 {
 	const char *name = abi_call_name(one->example.abi, one->example.number);
-	for (const struct difference *other = all->items; other < one && other->example.abi == host; other++)
+	for (const struct difference *other = all->items; other < one && other->example.abi == host;
+	     other++)
 		if (one->example.abi != host && other->change == one->change &&
 		    text_equal(abi_call_name(host, other->example.number), name))
 			return true;
@@ -50,7 +54,8 @@ static void print_text(const struct invocation *call, const struct differences *
 	static const enum style styles[] = { STYLE_WARN, STYLE_GOOD, STYLE_DIM };
 	for (enum change change = 0; change < CHANGE_KINDS; change++) {
 		unsigned summarized = 0;
-		for (const struct difference *one = all->items; one && one < all->items + all->count; one++) {
+		for (const struct difference *one = all->items;
+		     one && one < all->items + all->count; one++) {
 			enum abi abi = one->example.abi;
 			bool whole = profile_covers(filters[0]->resolved, abi) !=
 				     profile_covers(filters[1]->resolved, abi);
@@ -59,18 +64,22 @@ static void print_text(const struct invocation *call, const struct differences *
 				continue;
 			summarized |= (unsigned)whole << abi;
 			AUTO(json_object_put) struct json_object *entry = difference_to_json(one);
-			out_styled(styles[change], "%c %s", signs[change], json_get_text(entry, "example"));
-			out(": %s -> %s%s\n", json_get_text(entry, "before"), json_get_text(entry, "after"),
-			    whole ? " (only one profile covers this architecture)" :
-			    abi_call_name(abi, one->example.number) ? "" : " (and every newer call)");
+			out_styled(styles[change], "%c %s", signs[change],
+				   json_get_text(entry, "example"));
+			out(": %s -> %s%s\n", json_get_text(entry, "before"),
+			    json_get_text(entry, "after"),
+			    whole ? " (only one profile covers this architecture)"
+			    : abi_call_name(abi, one->example.number) ? ""
+								      : " (and every newer call)");
 		}
 	}
 	const char *word = relation(all);
 	out("%s %s %s (%zu and %zu calls allowed).\n", call->args.items[1],
-	    text_equal(word, "equal") ? "behaves exactly like" :
-	    text_equal(word, "both")  ? "is both wider and narrower than" :
-	    text_equal(word, "wider") ? "is wider than" :
-	    text_equal(word, "narrower") ? "is narrower than" : "allows the same but answers otherwise than",
+	    text_equal(word, "equal")	   ? "behaves exactly like"
+	    : text_equal(word, "both")	   ? "is both wider and narrower than"
+	    : text_equal(word, "wider")	   ? "is wider than"
+	    : text_equal(word, "narrower") ? "is narrower than"
+					   : "allows the same but answers otherwise than",
 	    call->args.items[0], explore_size(filters[1]), explore_size(filters[0]));
 }
 

@@ -24,12 +24,15 @@ static bool add(struct json_object *list, const char *name, const char *detail, 
 static const char *engine_fix(const char *name, int failure)
 {
 	if (failure == -ENOTSUP)
-		return "enable the memory, cpu and pids controllers and swap accounting, or use another engine";
+		return "enable the memory, cpu and pids controllers and swap accounting, or use "
+		       "another engine";
 	if (text_equal(name, "oci"))
-		return failure == -EPERM ? "run as root, or use Docker" : "apt install crun skopeo umoci";
+		return failure == -EPERM ? "run as root, or use Docker"
+					 : "apt install crun skopeo umoci";
 	if (text_equal(name, "docker"))
-		return failure == -ENOENT ? "apt install docker.io" :
-					    "start the daemon, check DOCKER_HOST, and join the group docker";
+		return failure == -ENOENT
+			       ? "apt install docker.io"
+			       : "start the daemon, check DOCKER_HOST, and join the group docker";
 	return failure == -ENOENT ? "apt install podman" : "see what `podman info` says";
 }
 
@@ -44,7 +47,8 @@ static bool check_engine(struct json_object *list, struct engine_choice choice)
 	if (text_equal(choice.name, "oci") && (!skopeo || !umoci))
 		return add(list, choice.name, "cannot unpack images", "apt install skopeo umoci");
 	AUTO(free) char *versions = engine_describe(engine);
-	AUTO(free) char *detail = xasprintf("%s enforces memory, swap, CPU and pids limits", versions);
+	AUTO(free)
+	char *detail = xasprintf("%s enforces memory, swap, CPU and pids limits", versions);
 	return add(list, choice.name, detail, NULL);
 }
 
@@ -60,9 +64,11 @@ static bool check_tracing(struct json_object *list)
 	AUTO(filter_free) struct filter *guard = NULL;
 	AUTO(once_free) struct once once = { 0 };
 	if (trace_guard(&(struct grants){ ABI_NATIVE }, true, &guard, &err) < 0 ||
-	    once_on_host(&argv, (struct trace_plan){ guard, true }, (int[]){ -1, -1, -1 }, &once, &err) < 0)
+	    once_on_host(&argv, (struct trace_plan){ guard, true }, (int[]){ -1, -1, -1 }, &once,
+			 &err) < 0)
 		return add(list, "tracing", err.text,
-			   "use Linux 5.3 or later with kernel.yama.ptrace_scope at most 1, and a SNUG_CACHE "
+			   "use Linux 5.3 or later with kernel.yama.ptrace_scope at most 1, and a "
+			   "SNUG_CACHE "
 			   "that is not mounted noexec");
 	return add(list, "tracing", "ptrace and seccomp filters work", NULL);
 }
@@ -76,14 +82,16 @@ static int run(const struct invocation *call, struct error *err)
 	struct utsname host;
 	if (uname(&host) < 0)
 		return error_errno(err, "uname");
-	AUTO(free) char *machine = xasprintf("Linux %s on %s, cgroups %s, uid %u", host.release, host.machine,
-					     layouts[cgroup_layout()], geteuid());
+	AUTO(free)
+	char *machine = xasprintf("Linux %s on %s, cgroups %s, uid %u", host.release, host.machine,
+				  layouts[cgroup_layout()], geteuid());
 	add(list, "host", machine, NULL);
 
 	const char *usable = NULL;
 	struct engine_choice choice = engine_choice_of(call);
 	for (size_t i = 0; (choice.name = engine_name_at(i)); i++)
-		if ((!call->engine || text_equal(call->engine, choice.name)) && check_engine(list, choice) && !usable)
+		if ((!call->engine || text_equal(call->engine, choice.name)) &&
+		    check_engine(list, choice) && !usable)
 			usable = choice.name;
 	bool fine = check_tracing(list) && usable;
 	json_set_bool(result, "ok", fine);

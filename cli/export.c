@@ -6,7 +6,8 @@
 
 #include <unistd.h>
 
-struct export {
+struct export
+{
 	const struct invocation *call;
 	struct subject subject;
 	struct filter *filter;
@@ -33,7 +34,8 @@ static void add_json(struct export *job, struct json_object *object)
 static int to_oci(struct export *job, struct error *err)
 {
 	(void)err;
-	AUTO(profile_free) struct profile *applied = profile_select(job->subject.profile, &job->subject.target);
+	AUTO(profile_free)
+	struct profile *applied = profile_select(job->subject.profile, &job->subject.target);
 	add_json(job, profile_to_json(applied));
 	return 0;
 }
@@ -43,11 +45,13 @@ static int to_bpf(struct export *job, struct error *err)
 	const struct filter *filter = job->filter;
 	bool to_file = flag_value(job->call, "output");
 	if (filter->resolved->flags.count || filter->resolved->listener_path)
-		strv_add(&job->notes, "BPF holds no flags and no listener; whoever loads it sets those");
+		strv_add(&job->notes,
+			 "BPF holds no flags and no listener; whoever loads it sets those");
 	if (job->call->json && !to_file) {
 		struct json_object *result = json_object_new_object();
 		struct json_object *list = json_set_array(result, "instructions");
-		for (const struct sock_filter *step = filter->code; step < filter->code + filter->length; step++) {
+		for (const struct sock_filter *step = filter->code;
+		     step < filter->code + filter->length; step++) {
 			struct json_object *entry = json_push(list, json_object_new_object());
 			json_set_int(entry, "code", step->code);
 			json_set_int(entry, "jt", step->jt);
@@ -74,7 +78,8 @@ static const char *pinned_image(struct export *job)
 	for (size_t i = 0; project && i < project->lock->digests.count; i++)
 		if (strchr(project->lock->digests.items[i], '@'))
 			return project->lock->digests.items[i];
-	strv_add(&job->notes, "the Job's image is not pinned by a registry's digest; push it and give --image");
+	strv_add(&job->notes,
+		 "the Job's image is not pinned by a registry's digest; push it and give --image");
 	return project ? project->manifest->image : "IMAGE";
 }
 
@@ -83,13 +88,17 @@ static int to_kubernetes(struct export *job, struct error *err)
 	const struct subject *subject = &job->subject;
 	const struct manifest *manifest = subject->project ? subject->project->manifest : NULL;
 	const char *name = flag_value(job->call, "name");
-	struct workload workload = { name ? name : subject->tool ? subject->tool : "tools", pinned_image(job),
-				     manifest ? &manifest->entrypoint : NULL,
+	struct workload workload = { name	     ? name
+				     : subject->tool ? subject->tool
+						     : "tools",
+				     pinned_image(job), manifest ? &manifest->entrypoint : NULL,
 				     manifest ? manifest->limits : LIMITS_DEFAULT };
 	if (manifest && manifest->builtin)
-		strv_add(&job->notes, "a cluster cannot mount the builtin entrypoint; build it into the image");
+		strv_add(&job->notes,
+			 "a cluster cannot mount the builtin entrypoint; build it into the image");
 	AUTO(json_object_put) struct json_object *objects = NULL;
-	TRY(kubernetes_export(subject->profile, &subject->target, &workload, &objects, &job->notes, err));
+	TRY(kubernetes_export(subject->profile, &subject->target, &workload, &objects, &job->notes,
+			      err));
 	if (job->call->json) {
 		struct json_object *list = json_object_new_object();
 		json_set_text(list, "apiVersion", "v1");
@@ -120,14 +129,17 @@ static int run(const struct invocation *call, struct error *err)
 	TRY(subject_compile(&job.subject, &job.filter, err));
 	const struct profile *profile = job.subject.profile;
 	if (profile->unconfined)
-		return error_set(err, -EINVAL, "%s sets no filter, so there is nothing to export", job.subject.path);
+		return error_set(err, -EINVAL, "%s sets no filter, so there is nothing to export",
+				 job.subject.path);
 	size_t gated = 0;
 	for (size_t i = 0; i < profile->rule_count; i++)
 		gated += rule_has_gate(&profile->rules[i]);
 	if (gated)
-		strv_addf(&job.notes, "%s has no includes or excludes, so %zu rules were decided for %s with "
-			  "%zu capabilities; see --arch and --caps", formats[chosen].name, gated,
-			  abis[job.filter->abi].name, job.subject.target.caps.count);
+		strv_addf(&job.notes,
+			  "%s has no includes or excludes, so %zu rules were decided for %s with "
+			  "%zu capabilities; see --arch and --caps",
+			  formats[chosen].name, gated, abis[job.filter->abi].name,
+			  job.subject.target.caps.count);
 	TRY(formats[chosen].write(&job, err));
 	note_all(&job.notes);
 	return write_product(call, job.product.data, job.product.length, err);
@@ -138,13 +150,19 @@ VERB(export) = {
 	.order = 120,
 	.summary = "write a profile for an OCI runtime, for Kubernetes, or as BPF",
 	.usage = "--to oci|kubernetes|bpf [FILE]",
-	.example = "snug export --to kubernetes --tool run_shell\nsnug export --to bpf -o filter.bpf",
-	.flags = (const struct flag[]){
-		{ "to", "FORMAT", "oci, kubernetes or bpf" },
-		{ "image", "IMAGE", "the Job's image (default: the project's)" },
-		{ "name", "NAME", "what to call the Kubernetes objects" },
-		FLAG_OUTPUT, FLAG_PROFILE, FLAG_TOOL, FLAGS_TARGET, { 0 },
-	},
+	.example =
+		"snug export --to kubernetes --tool run_shell\nsnug export --to bpf -o filter.bpf",
+	.flags =
+		(const struct flag[]){
+			{ "to", "FORMAT", "oci, kubernetes or bpf" },
+			{ "image", "IMAGE", "the Job's image (default: the project's)" },
+			{ "name", "NAME", "what to call the Kubernetes objects" },
+			FLAG_OUTPUT,
+			FLAG_PROFILE,
+			FLAG_TOOL,
+			FLAGS_TARGET,
+			{ 0 },
+		},
 	.max_args = 1,
 	.run = run,
 };

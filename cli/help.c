@@ -7,7 +7,8 @@ static void print_flags(const struct flag *flags)
 {
 	for (const struct flag *flag = flags; flag && flag->name; flag++) {
 		char letter[] = { '-', flag->letter, ',', '\0' };
-		AUTO(free) char *form = xasprintf("%s %s", flag->name, flag->value ? flag->value : "");
+		AUTO(free)
+		char *form = xasprintf("%s %s", flag->name, flag->value ? flag->value : "");
 		printf("  %3s --%-18s %s\n", flag->letter ? letter : "", form, flag->help);
 	}
 }

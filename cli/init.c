@@ -34,7 +34,9 @@ static int run(const struct invocation *call, struct error *err)
 	if (call->json)
 		out_json(result);
 	else
-		out("Wrote %s. Add cases like your real calls, then run `snug record` and `snug verify`.\n", path);
+		out("Wrote %s. Add cases like your real calls, then run `snug record` and `snug "
+		    "verify`.\n",
+		    path);
 	return STATUS_FINE;
 }
 

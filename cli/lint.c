@@ -34,7 +34,8 @@ static void print_text(const char *path, const struct findings *findings)
 	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++) {
 		size_t count = findings->counts[severity];
 		if (count)
-			out("%s%zu %s%s", joint, count, severity_name(severity), text_plural(count));
+			out("%s%zu %s%s", joint, count, severity_name(severity),
+			    text_plural(count));
 		joint = count ? ", " : joint;
 	}
 	out("\n");
@@ -61,9 +62,13 @@ VERB(lint) = {
 	.summary = "find the mistakes in anyone's profile",
 	.usage = "[FILE]",
 	.example = "snug lint seccomp.json",
-	.flags = (const struct flag[]){
-		{ "strict", NULL, "exit 1 on warnings too" }, FLAG_TOOL, FLAGS_TARGET, { 0 },
-	},
+	.flags =
+		(const struct flag[]){
+			{ "strict", NULL, "exit 1 on warnings too" },
+			FLAG_TOOL,
+			FLAGS_TARGET,
+			{ 0 },
+		},
 	.max_args = 1,
 	.run = run,
 };

@@ -14,10 +14,11 @@ static int run(const struct invocation *call, struct error *err)
 	for (size_t i = 1; i < call->args.count; i++) {
 		AUTO(profile_free) struct profile *so_far = MOVE(merged), *next = NULL;
 		TRY(profile_load(call->args.items[i], &target, &next, err));
-		int r = profile_merge(so_far, next, flag_value(call, "intersect") != NULL, &target, &merged,
-				      &notes, err);
+		int r = profile_merge(so_far, next, flag_value(call, "intersect") != NULL, &target,
+				      &merged, &notes, err);
 		if (r < 0)
-			return error_wrap(err, r, "%s with %s", call->args.items[i - 1], call->args.items[i]);
+			return error_wrap(err, r, "%s with %s", call->args.items[i - 1],
+					  call->args.items[i]);
 	}
 	note_all(&notes);
 	AUTO(free) char *text = profile_to_text(merged);
@@ -30,9 +31,13 @@ VERB(merge) = {
 	.summary = "print the profile that allows what any, or all, of several allow",
 	.usage = "[--intersect] FILE FILE...",
 	.example = "snug merge seccomp/read_file.json seccomp/write_file.json",
-	.flags = (const struct flag[]){
-		{ "intersect", NULL, "allow only what all of them allow" }, FLAG_OUTPUT, FLAGS_TARGET, { 0 },
-	},
+	.flags =
+		(const struct flag[]){
+			{ "intersect", NULL, "allow only what all of them allow" },
+			FLAG_OUTPUT,
+			FLAGS_TARGET,
+			{ 0 },
+		},
 	.min_args = 2,
 	.max_args = SIZE_MAX,
 	.run = run,

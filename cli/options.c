@@ -51,7 +51,8 @@ static int find_flag(const struct verb *verb, const char *word, const struct fla
 	for (size_t i = 0; i < COUNT(tables); i++) {
 		for (const struct flag *flag = tables[i]; flag && flag->name; flag++) {
 			*out = flag;
-			if (word[1] == '-' ? text_equal(flag->name, word + 2) : flag->letter == word[1])
+			if (word[1] == '-' ? text_equal(flag->name, word + 2)
+					   : flag->letter == word[1])
 				return 0;
 			strv_addf(&names, "--%s", flag->name);
 		}
@@ -85,7 +86,8 @@ static int take_words(char **rest, struct invocation *call, struct error *err)
 	for (; *rest; rest++) {
 		const char *word = *rest;
 		if (text_equal(word, "--") && call->verb) {
-			struct strv *into = call->verb->takes_command ? &call->command : &call->args;
+			struct strv *into =
+				call->verb->takes_command ? &call->command : &call->args;
 			while (*++rest)
 				strv_add(into, *rest);
 			return into->count ? 0 : error_set(err, -EINVAL, "nothing follows --");

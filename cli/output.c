@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 static const char *const colours[] = {
-	[STYLE_BOLD] = "1", [STYLE_DIM] = "2",	 [STYLE_GOOD] = "32",
+	[STYLE_BOLD] = "1",   [STYLE_DIM] = "2",   [STYLE_GOOD] = "32",
 	[STYLE_BAD] = "1;31", [STYLE_WARN] = "33",
 };
 

@@ -3,7 +3,14 @@
 
 #include "base/json.h"
 
-enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_BAD, STYLE_WARN };
+enum style {
+	STYLE_PLAIN,
+	STYLE_BOLD,
+	STYLE_DIM,
+	STYLE_GOOD,
+	STYLE_BAD,
+	STYLE_WARN
+};
 
 /*
  * Prints to stdout, in colour on a terminal unless NO_COLOR is set. Only a newline that ends

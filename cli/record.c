@@ -37,7 +37,8 @@ void record_summarize(struct json_object *into, const struct grants *grants)
 		const struct sighting *seen = &grants->usage->items[i];
 		AUTO(free) char *name = sighting_name(seen);
 		if (!seen->row) {
-			out_note("warning: %s made %s, which is unknown; it gets ENOSYS and is in no profile",
+			out_note("warning: %s made %s, which is unknown; it gets ENOSYS and is in "
+				 "no profile",
 				 seen->program, name);
 			continue;
 		}
@@ -80,7 +81,8 @@ static void make_lock(struct run *run, bool exact)
 	strv_append(&lock->digests, same ? &previous->digests : &image->digests);
 	for (size_t i = 0; i < run->tool_count; i++)
 		lock_add_tool(lock, project->manifest->tools[i].name, &run->usages[i], previous);
-	json_set_text(json_get(run->result, "image"), "previous", previous ? previous->identity : NULL);
+	json_set_text(json_get(run->result, "image"), "previous",
+		      previous ? previous->identity : NULL);
 }
 
 static int generate(struct run *run, bool *changed, struct error *err)
@@ -126,7 +128,8 @@ static int record_project(const struct invocation *call, struct run *run, struct
 	json_set_bool(run->result, "refused_repin", repin && changed);
 	if (repin && changed)
 		return false;
-	TRY(replay_cases(project, &run->service.sandbox, run->profiles, false, &run->problems, err));
+	TRY(replay_cases(project, &run->service.sandbox, run->profiles, false, &run->problems,
+			 err));
 	report_problems(run, "replay");
 	if (run->problems.count)
 		return false;
@@ -143,8 +146,9 @@ static int run_record(const struct invocation *call, struct error *err)
 		return record_command(call, err);
 	if (flag_value(call, "output") || flag_value(call, "allow") || flag_value(call, "deny") ||
 	    flag_value(call, "exit"))
-		return error_set(err, -EINVAL, "-o, --allow, --deny and --exit go with a command after --; "
-					       "a project takes these from snug.json");
+		return error_set(err, -EINVAL,
+				 "-o, --allow, --deny and --exit go with a command after --; "
+				 "a project takes these from snug.json");
 
 	AUTO(run_free) struct run run = { .result = json_object_new_object() };
 	TRY(service_open(call->dir, NEED_WRITE, engine_choice_of(call), &run.service, err));
@@ -176,15 +180,17 @@ VERB(record) = {
 		   "snug record --format markdown\n"
 		   "snug record -o redis.json --allow network -- docker run --rm redis",
 	.formats = "markdown",
-	.flags = (const struct flag[]){
-		{ "exact", NULL, "grant no families, only what was seen" },
-		{ "repin", NULL, "take a rebuilt image only if no profile changes" },
-		{ "output", "FILE", "where the command's profile goes", 'o' },
-		{ "allow", "NAMES", "grant the command these abilities or syscalls" },
-		{ "deny", "NAMES", "refuse these to the command, and expect that" },
-		{ "exit", "STATUS", "the status that the command should end with (default: 0)" },
-		{ 0 },
-	},
+	.flags =
+		(const struct flag[]){
+			{ "exact", NULL, "grant no families, only what was seen" },
+			{ "repin", NULL, "take a rebuilt image only if no profile changes" },
+			{ "output", "FILE", "where the command's profile goes", 'o' },
+			{ "allow", "NAMES", "grant the command these abilities or syscalls" },
+			{ "deny", "NAMES", "refuse these to the command, and expect that" },
+			{ "exit", "STATUS",
+			  "the status that the command should end with (default: 0)" },
+			{ 0 },
+		},
 	.takes_command = true,
 	.run = run_record,
 };

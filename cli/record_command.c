@@ -49,9 +49,11 @@ static int trace(const struct invocation *call, struct grants *grants, struct on
 	if (call->json)
 		json_set_engine(result, engine);
 	if (once->has_health && !once->trace.healthy)
-		out_note("warning: the health check never passed, so some of its calls may be missing");
+		out_note("warning: the health check never passed, so some of its calls may be "
+			 "missing");
 	if (once->trace.stopping)
-		out_note("anything run with `%s exec` was not recorded; record it apart and use `snug merge`",
+		out_note("anything run with `%s exec` was not recorded; record it apart and use "
+			 "`snug merge`",
 			 engine->name);
 	return 0;
 }
@@ -63,7 +65,8 @@ static bool report_guarded(const struct invocation *call, const struct grants *g
 	trace_unintended(grants->usage, grants, &guarded);
 	struct json_object *denials = json_set_array(result, "denials");
 	for (size_t i = 0; i < guarded.count; i++) {
-		struct json_object *denial = json_push(denials, denial_to_json(&guarded.items[i], grants));
+		struct json_object *denial =
+			json_push(denials, denial_to_json(&guarded.items[i], grants));
 		const char *ability = json_get_text(json_get(denial, "allow"), "ability");
 		const char *name = ability ? ability : json_get_text(denial, "syscall");
 		if (!call->json)
@@ -100,7 +103,8 @@ static bool ended_well(const struct once *once, uint64_t expected)
 		return true;
 	else
 		out_note("the command ended with exit status %d, so it may not have done its work; "
-			 "give --exit %d if that is right", once->status, once->status);
+			 "give --exit %d if that is right",
+			 once->status, once->status);
 	return false;
 }
 
@@ -109,7 +113,8 @@ int record_command(const struct invocation *call, struct error *err)
 	const char *path = flag_value(call, "output"), *status = flag_value(call, "exit");
 	uint64_t expected = 0;
 	if (!path || flag_value(call, "repin") || text_equal(call->format, "markdown"))
-		return error_set(err, -EINVAL, "a command needs -o FILE, and takes neither --repin nor markdown");
+		return error_set(err, -EINVAL,
+				 "a command needs -o FILE, and takes neither --repin nor markdown");
 	if (status && !text_to_u64(status, &expected))
 		return error_set(err, -EINVAL, "--exit: \"%s\" is not a number", status);
 	/* Found out now, and not after an hour's recording. */

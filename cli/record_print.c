@@ -21,7 +21,8 @@ static int number(struct json_object *object, const char *key)
 
 static char *origin_text(struct json_object *call)
 {
-	const char *origin = json_get_text(call, "origin"), *program = json_get_text(call, "program");
+	const char *origin = json_get_text(call, "origin"),
+		   *program = json_get_text(call, "program");
 	if (program)
 		return xasprintf("%s %s", text_equal(origin, "none") ? "was in" : "in", program);
 	if (text_equal(origin, "ability") || text_equal(origin, "none"))
@@ -33,12 +34,15 @@ static void print_problem(struct json_object *problem)
 {
 	bool replay = text_equal(json_get_text(problem, "stage"), "replay");
 	const char *failure = json_get_text(problem, "failure");
-	out_styled(STYLE_BAD, "%s, case %d", json_get_text(problem, "tool"), number(problem, "case"));
-	out("%s: %s\n", replay ? ", under its new profile" : "", failure ? failure : "made a guarded call");
+	out_styled(STYLE_BAD, "%s, case %d", json_get_text(problem, "tool"),
+		   number(problem, "case"));
+	out("%s: %s\n", replay ? ", under its new profile" : "",
+	    failure ? failure : "made a guarded call");
 	JSON_EACH(denial, json_get(problem, "denials")) {
 		print_denial(denial);
 		if (json_get(denial, "allow"))
-			out("      add to \"allow\" in snug.json, or to \"deny\" if the tool can do without: %s\n",
+			out("      add to \"allow\" in snug.json, or to \"deny\" if the tool can "
+			    "do without: %s\n",
 			    json_compact(json_get(denial, "allow")));
 	}
 }
@@ -59,7 +63,8 @@ static void print_tool(struct json_object *tool)
 	for (size_t i = 0; i < COUNT(kinds); i++) {
 		JSON_EACH(call, json_get(tool, kinds[i].key)) {
 			AUTO(free) char *origin = origin_text(call);
-			out_styled(kinds[i].style, "    %s %s", kinds[i].word, json_get_text(call, "syscall"));
+			out_styled(kinds[i].style, "    %s %s", kinds[i].word,
+				   json_get_text(call, "syscall"));
 			out(" %s\n", origin);
 			print_stack(call, FRAMES_SHOWN);
 		}
@@ -69,18 +74,21 @@ static void print_tool(struct json_object *tool)
 static const char *ending(struct json_object *result)
 {
 	if (json_object_get_boolean(json_get(result, "refused_repin")))
-		return "A profile would change, so nothing was written. Review it with `snug record`.";
+		return "A profile would change, so nothing was written. Review it with `snug "
+		       "record`.";
 	if (!json_object_get_boolean(json_get(result, "ok")))
 		return "Nothing was written.";
 	if (json_length(json_get(result, "written")))
-		return "Every case passes under its profile. Commit snug.lock, seccomp.json and seccomp/.";
+		return "Every case passes under its profile. Commit snug.lock, seccomp.json and "
+		       "seccomp/.";
 	return "Every case passes under its profile, and nothing has changed.";
 }
 
 static void print_text(struct json_object *result)
 {
 	struct json_object *image = json_get(result, "image");
-	const char *identity = json_get_text(image, "identity"), *before = json_get_text(image, "previous");
+	const char *identity = json_get_text(image, "identity"),
+		   *before = json_get_text(image, "previous");
 	out("Recorded %s (%.19s) on %s\n", json_get_text(image, "reference"), identity,
 	    json_get_text(result, "engine_description"));
 	if (before && !text_equal(before, identity))
@@ -151,8 +159,10 @@ static void print_markdown(struct json_object *result)
 			rows += json_length(json_get(tool, kinds[i].key));
 	}
 	JSON_EACH(problem, json_get(result, "problems")) {
-		out("- **`%s`, case %d, failed:** ", json_get_text(problem, "tool"), number(problem, "case"));
-		print_code(json_get(problem, "failure") ? json_get_text(problem, "failure") : "guarded call");
+		out("- **`%s`, case %d, failed:** ", json_get_text(problem, "tool"),
+		    number(problem, "case"));
+		print_code(json_get(problem, "failure") ? json_get_text(problem, "failure")
+							: "guarded call");
 		JSON_EACH(denial, json_get(problem, "denials")) {
 			out(", denied ");
 			print_code(json_get_text(denial, "call"));

@@ -16,7 +16,10 @@ static struct json_object *describe_call(const struct filter *filter, const stru
 		return NULL;
 	enum origin origin = policy->origins[syscall_row(row)];
 	struct json_object *cell = seen ? sighting_to_json(seen) : json_object_new_object();
-	json_set_text(cell, "origin", !allowed ? "denied" : origin ? origin_name(origin) : "allowed");
+	json_set_text(cell, "origin",
+		      !allowed ? "denied"
+		      : origin ? origin_name(origin)
+			       : "allowed");
 
 	size_t plain = 0, conditional = 0;
 	for (size_t i = 0; allowed && i < filter->resolved->rule_count; i++)
@@ -40,7 +43,8 @@ static int add_column(struct json_object *columns, const char *name, const char 
 	json_set_int(column, "size", (int64_t)explore_size(filter));
 	struct json_object *calls = json_set_object(column, "calls");
 	for (const struct syscall *row = syscalls; row < syscalls + syscall_count; row++) {
-		struct json_object *cell = describe_call(filter, row, &policy, grants ? grants->usage : NULL);
+		struct json_object *cell =
+			describe_call(filter, row, &policy, grants ? grants->usage : NULL);
 		if (cell)
 			json_set(calls, row->name, cell);
 	}
@@ -60,7 +64,8 @@ static int add_project(const struct invocation *call, struct json_object *report
 	for (size_t i = 0; i < project->manifest->tool_count; i++) {
 		struct grants grants = project_grants(project, project->manifest->tools[i].name);
 		AUTO(free) char *path = project_profile_path(project, grants.tool);
-		TRY(add_column(json_get(report, "profiles"), grants.tool, path, &subject.target, &grants, err));
+		TRY(add_column(json_get(report, "profiles"), grants.tool, path, &subject.target,
+			       &grants, err));
 	}
 
 	/* Checks of another image say nothing about this one. */
@@ -100,7 +105,8 @@ static int run(const struct invocation *call, struct error *err)
 		return STATUS_FINE;
 	}
 	if (!flag_value(call, "output") && isatty(STDOUT_FILENO))
-		return error_set(err, -EINVAL, "the report is a web page; give -o report.html or redirect it");
+		return error_set(err, -EINVAL,
+				 "the report is a web page; give -o report.html or redirect it");
 	AUTO(buf_free) struct buf page = { 0 };
 	report_page(report, &page);
 	return write_product(call, page.data, page.length, err);

@@ -9,18 +9,23 @@ static const char head[] =
 	"content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
 	"<title>snug report</title>\n<style>\n"
 	":root { color-scheme: light dark; }\n"
-	"body { font: 15px/1.45 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }\n"
-	"h1 { font-size: 1.5rem; overflow-wrap: anywhere; } h2 { font-size: 1.15rem; margin-top: 2rem; }\n"
+	"body { font: 15px/1.45 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; "
+	"padding: 0 1rem; }\n"
+	"h1 { font-size: 1.5rem; overflow-wrap: anywhere; } h2 { font-size: 1.15rem; margin-top: "
+	"2rem; }\n"
 	"table { border-collapse: collapse; width: 100%; }\n"
-	"th, td { text-align: left; vertical-align: top; padding: .2rem .6rem; border-bottom: 1px solid #8883; }\n"
+	"th, td { text-align: left; vertical-align: top; padding: .2rem .6rem; border-bottom: 1px "
+	"solid #8883; }\n"
 	"thead th { position: sticky; top: 0; background: Canvas; }\n"
 	".family th { background: #8882; padding-top: .5rem; }\n"
-	".call, pre { font-family: ui-monospace, monospace; } pre { font-size: .8rem; margin: .3rem 0; }\n"
+	".call, pre { font-family: ui-monospace, monospace; } pre { font-size: .8rem; margin: "
+	".3rem 0; }\n"
 	".quiet { opacity: .7; font-weight: normal; } summary { cursor: pointer; }\n"
 	".bar { background: #2a7; height: 1rem; } .bar.docker { background: #888; }\n"
 	".sizes td:last-child { width: 65%; vertical-align: middle; }\n"
 	".observed, .pass { background: #2a74; } .ability, .allowed { background: #38d3; }\n"
-	".runtime, .baseline, .skip { background: #8882; } .manifest, .accepted { background: #e904; }\n"
+	".runtime, .baseline, .skip { background: #8882; } .manifest, .accepted { background: "
+	"#e904; }\n"
 	".denied, .fail { background: #d334; }\n"
 	"</style>\n";
 
@@ -37,7 +42,8 @@ static void add_size(struct buf *page, const char *name, struct json_object *siz
 {
 	int count = json_object_get_int(size);
 	add(page, "<tr><td>", name, "</td>");
-	buf_printf(page, "<td>%d</td><td><div class=\"bar%s\" style=\"width: %d%%\"></div></td></tr>\n",
+	buf_printf(page,
+		   "<td>%d</td><td><div class=\"bar%s\" style=\"width: %d%%\"></div></td></tr>\n",
 		   count, style, 100 * count / most);
 }
 
@@ -62,12 +68,13 @@ static void add_checks(struct buf *page, struct json_object *verify)
 {
 	buf_puts(page, "<h2>Last checks</h2>\n");
 	if (!verify) {
-		buf_puts(page, "<p>None for this image on this machine. Run <code>snug verify</code>.</p>\n");
+		buf_puts(page, "<p>None for this image on this machine. Run <code>snug "
+			       "verify</code>.</p>\n");
 		return;
 	}
 	bool fine = json_object_get_boolean(json_get(verify, "ok"));
-	buf_printf(page, "<details%s><summary><b class=\"%s\">%s</b>: %zu checks ", fine ? "" : " open",
-		   fine ? "pass" : "fail", fine ? "Verified" : "Not verified",
+	buf_printf(page, "<details%s><summary><b class=\"%s\">%s</b>: %zu checks ",
+		   fine ? "" : " open", fine ? "pass" : "fail", fine ? "Verified" : "Not verified",
 		   json_length(json_get(verify, "checks")));
 	add(page, "on ", json_get_text(verify, "engine_description"), "");
 	add(page, ", at ", json_get_text(verify, "time"), "</summary>\n<table>\n");
@@ -83,7 +90,8 @@ static void add_checks(struct buf *page, struct json_object *verify)
 
 static void add_cell(struct buf *page, struct json_object *cell)
 {
-	const char *origin = json_get_text(cell, "origin"), *program = json_get_text(cell, "program");
+	const char *origin = json_get_text(cell, "origin"),
+		   *program = json_get_text(cell, "program");
 	add(page, "<td class=\"", origin, program ? "\"><details><summary>" : "\">");
 	add(page, "", origin, json_object_get_boolean(json_get(cell, "conditional")) ? "*" : "");
 	if (program) {
@@ -105,9 +113,11 @@ static void add_family(struct buf *page, struct json_object *columns, enum abili
 		if (row->ability != ability || !used)
 			continue;
 		if (!begun) {
-			buf_printf(page, "<tr class=\"family\"><th colspan=\"%zu\">%s%s", json_length(columns) + 2,
-				   abilities[ability].name, ability_guarded(ability) ? " (guarded)" : "");
-			add(page, " <span class=\"quiet\">", abilities[ability].summary, "</span></th></tr>\n");
+			buf_printf(page, "<tr class=\"family\"><th colspan=\"%zu\">%s%s",
+				   json_length(columns) + 2, abilities[ability].name,
+				   ability_guarded(ability) ? " (guarded)" : "");
+			add(page, " <span class=\"quiet\">", abilities[ability].summary,
+			    "</span></th></tr>\n");
 		}
 		begun = true;
 		add(page, "<tr><td class=\"call\">", row->name, "</td>");
@@ -127,9 +137,12 @@ void report_page(struct json_object *report, struct buf *page)
 	if (json_get(report, "image"))
 		add_checks(page, json_get(report, "verify"));
 
-	buf_puts(page, "<h2>Calls by ability</h2>\n<p>Each cell says why the call is allowed; * means for "
-		       "some arguments only. Open a cell for the first stack. A blank cell is refused, and "
-		       "\"denied\" was tried and refused.</p>\n<table>\n<thead><tr><th>Call</th>");
+	buf_puts(
+		page,
+		"<h2>Calls by ability</h2>\n<p>Each cell says why the call is allowed; * means for "
+		"some arguments only. Open a cell for the first stack. A blank cell is refused, "
+		"and "
+		"\"denied\" was tried and refused.</p>\n<table>\n<thead><tr><th>Call</th>");
 	JSON_EACH(column, columns)
 		add(page, "<th>", json_get_text(column, "name"), "</th>");
 	buf_puts(page, "<th>Purpose</th></tr></thead>\n");

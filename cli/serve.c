@@ -42,7 +42,8 @@ static int converse(struct mcp *mcp, struct error *err)
 	static char input[64 * KIB];
 	size_t sent = 0;
 	for (bool open = true; open || pool_load(mcp->pool) || mcp->replies.length;) {
-		bool room = pool_load(mcp->pool) < LOAD_LIMIT && mcp->replies.length < BACKLOG_LIMIT;
+		bool room =
+			pool_load(mcp->pool) < LOAD_LIMIT && mcp->replies.length < BACKLOG_LIMIT;
 		struct pollfd fds[] = { { open && room ? STDIN_FILENO : -1, POLLIN },
 					{ STDOUT_FILENO, mcp->replies.length ? POLLOUT : 0 } };
 		TRY(pool_step(mcp->pool, fds, COUNT(fds), err));
@@ -94,11 +95,12 @@ VERB(serve) = {
 	.summary = "offer the tools over MCP on stdio, from a pool of single-use containers",
 	.usage = "[--work DIR] [--pool N] [--jobs N]",
 	.example = "snug serve --work agent-work",
-	.flags = (const struct flag[]){
-		FLAG_WORK,
-		{ "pool", "N", "containers kept waiting for each tool (default: 4)" },
-		{ "jobs", "N", "calls that run at once (default: 8)" },
-		{ 0 },
-	},
+	.flags =
+		(const struct flag[]){
+			FLAG_WORK,
+			{ "pool", "N", "containers kept waiting for each tool (default: 4)" },
+			{ "jobs", "N", "calls that run at once (default: 8)" },
+			{ 0 },
+		},
 	.run = run,
 };

@@ -20,8 +20,8 @@ static int read_expected(const struct invocation *call, struct limits *limits, s
 }
 
 /* A manifest is not needed, but if there is one its limits and allow entries count. */
-static int check_command(const struct invocation *call, const char *profile, struct service *service,
-			 struct results *results, struct error *err)
+static int check_command(const struct invocation *call, const char *profile,
+			 struct service *service, struct results *results, struct error *err)
 {
 	int r = project_open(call->dir, 0, &service->project, err);
 	if (r < 0 && (r != -ENOENT || flag_value(call, "directory")))
@@ -52,14 +52,15 @@ static int check_command(const struct invocation *call, const char *profile, str
 	return verify_container(&job, results, err);
 }
 
-static int check_project(const struct invocation *call, const char *profile, struct service *service,
-			 struct results *results, struct error *err)
+static int check_project(const struct invocation *call, const char *profile,
+			 struct service *service, struct results *results, struct error *err)
 {
 	bool self_test = flag_value(call, "self-test");
 	if (flag_value(call, "limit") || flag_value(call, "work-path"))
-		return error_set(err, -EINVAL, "--limit and --work-path go with a command after --");
-	TRY(service_open(call->dir, profile || self_test ? 0 : NEED_LOCK, engine_choice_of(call), service,
-			 err));
+		return error_set(err, -EINVAL,
+				 "--limit and --work-path go with a command after --");
+	TRY(service_open(call->dir, profile || self_test ? 0 : NEED_LOCK, engine_choice_of(call),
+			 service, err));
 	free(engine_describe(service->engine));
 	if (self_test)
 		return verify_self_test(service->engine, service->image, results, err);
@@ -91,7 +92,8 @@ static int run(const struct invocation *call, struct error *err)
 		TRY(read_profile_text(flag_value(call, "profile"), &profile, err));
 
 	AUTO(service_close) struct service service = { 0 };
-	TRY((call->command.count ? check_command : check_project)(call, profile, &service, &results, err));
+	TRY((call->command.count ? check_command : check_project)(call, profile, &service, &results,
+								  err));
 
 	AUTO(json_object_put) struct json_object *result = json_object_new_object();
 	json_set_bool(result, "ok", results_ok(&results));
@@ -107,7 +109,8 @@ static int run(const struct invocation *call, struct error *err)
 	else if (text_equal(call->format, "junit"))
 		verify_print_junit(&results, engine);
 	else
-		verify_print_text(&results, engine, flag_value(call, "verbose") || flag_value(call, "self-test"));
+		verify_print_text(&results, engine,
+				  flag_value(call, "verbose") || flag_value(call, "self-test"));
 	return results_ok(&results) ? STATUS_FINE : STATUS_FINDING;
 }
 
@@ -119,15 +122,19 @@ VERB(verify) = {
 	.example = "snug verify\n"
 		   "snug verify --format junit -- docker run --read-only --cap-drop ALL my-image",
 	.formats = "junit",
-	.flags = (const struct flag[]){
-		FLAG_PROFILE,
-		{ "accept", "ID", "do not fail on this check or its variants" },
-		{ "limit", "NAME=VALUE", "expect this of the command: memory, cpus, pids or tmp" },
-		{ "work-path", "PATH", "where the command mounts its work directory (default: /work)" },
-		{ "self-test", NULL, "weaken one protection at a time, and see its check go red" },
-		{ "verbose", NULL, "show every check's detail", 'v' },
-		{ 0 },
-	},
+	.flags =
+		(const struct flag[]){
+			FLAG_PROFILE,
+			{ "accept", "ID", "do not fail on this check or its variants" },
+			{ "limit", "NAME=VALUE",
+			  "expect this of the command: memory, cpus, pids or tmp" },
+			{ "work-path", "PATH",
+			  "where the command mounts its work directory (default: /work)" },
+			{ "self-test", NULL,
+			  "weaken one protection at a time, and see its check go red" },
+			{ "verbose", NULL, "show every check's detail", 'v' },
+			{ 0 },
+		},
 	.takes_command = true,
 	.run = run,
 };

@@ -17,7 +17,8 @@ static bool is_core(const char *id)
 static void print_failures(const struct results *results)
 {
 	const struct result *unrun = NULL;
-	for (const struct result *each = results->items; each < results->items + results->count; each++) {
+	for (const struct result *each = results->items; each < results->items + results->count;
+	     each++) {
 		unrun = !unrun && each->status == CHECK_NOT_RUN ? each : unrun;
 		if (each->status != CHECK_FAIL)
 			continue;
@@ -39,7 +40,8 @@ void verify_print_text(const struct results *results, const char *engine, bool v
 {
 	static const enum style styles[] = { STYLE_DIM, STYLE_GOOD, STYLE_WARN, STYLE_BAD };
 	print_failures(results);
-	for (const struct result *each = results->items; each < results->items + results->count; each++) {
+	for (const struct result *each = results->items; each < results->items + results->count;
+	     each++) {
 		if (each->status == CHECK_FAIL ||
 		    (!verbose && (each->status == CHECK_NOT_RUN ||
 				  (each->status == CHECK_PASS && !is_core(each->id)))))
@@ -51,7 +53,8 @@ void verify_print_text(const struct results *results, const char *engine, bool v
 
 	size_t failed = results_count(results, CHECK_FAIL) + results_count(results, CHECK_NOT_RUN);
 	out_styled(failed ? STYLE_BAD : STYLE_GOOD, "%s", failed ? "Not verified" : "Verified");
-	out(" on %s: %zu checks passed, %zu failed", engine, results_count(results, CHECK_PASS), failed);
+	out(" on %s: %zu checks passed, %zu failed", engine, results_count(results, CHECK_PASS),
+	    failed);
 	if (results_count(results, CHECK_ACCEPTED))
 		out(", %zu accepted", results_count(results, CHECK_ACCEPTED));
 	if (results_count(results, CHECK_SKIP))
@@ -84,7 +87,8 @@ static void add_case(struct buf *xml, const struct result *result)
 		add_attribute(xml, "message", result->detail);
 		buf_puts(xml, "/>");
 	} else {
-		buf_printf(xml, "<system-out>%s (%s): ", status_name(result->status), result->layer);
+		buf_printf(xml, "<system-out>%s (%s): ", status_name(result->status),
+			   result->layer);
 		text_add_markup(xml, result->detail);
 		buf_puts(xml, "</system-out>");
 	}
@@ -98,7 +102,8 @@ void verify_print_junit(const struct results *results, const char *engine)
 		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
 		   "  <testsuite name=\"snug verify\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" "
 		   "skipped=\"%zu\">\n    <properties><property name=\"engine\"",
-		   results->count, results_count(results, CHECK_FAIL) + results_count(results, CHECK_NOT_RUN),
+		   results->count,
+		   results_count(results, CHECK_FAIL) + results_count(results, CHECK_NOT_RUN),
 		   results_count(results, CHECK_SKIP));
 	add_attribute(&xml, "value", engine);
 	buf_puts(&xml, "/></properties>\n");

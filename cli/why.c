@@ -44,21 +44,23 @@ static int read_call(const struct strv *words, struct call *call, struct error *
 	return 0;
 }
 
-static void set_verdict(struct json_object *into, const struct filter *filter, const struct call *call)
+static void set_verdict(struct json_object *into, const struct filter *filter,
+			const struct call *call)
 {
 	uint32_t verdict = filter_verdict(filter, call);
 	const struct rule *rule = filter_deciding_rule(filter, call);
 	AUTO(free) char *text = verdict_text(verdict), *effect = rule ? rule_text(rule) : NULL;
-	AUTO(free) char *cause =
-		rule ? xasprintf("syscalls[%zu]: %s", rule->source, effect) :
-		filter->resolved->unconfined ? xstrdup("the file sets no filter at all") :
-		!profile_covers(filter->resolved, call->abi) ?
-			xasprintf("%s is not among the profile's architectures", abis[call->abi].name) :
-		verdict == filter->resolved->default_action ?
-			xstrdup("defaultAction") :
-		verdict_errno(verdict) == ENOSYS ?
-			xstrdup("runc's own answer to calls newer than any that the profile names") :
-			xstrdup("libseccomp's merging of overlapping rules");
+	AUTO(free)
+	char *cause = rule ? xasprintf("syscalls[%zu]: %s", rule->source, effect)
+		      : filter->resolved->unconfined ? xstrdup("the file sets no filter at all")
+		      : !profile_covers(filter->resolved, call->abi)
+			      ? xasprintf("%s is not among the profile's architectures",
+					  abis[call->abi].name)
+		      : verdict == filter->resolved->default_action ? xstrdup("defaultAction")
+		      : verdict_errno(verdict) == ENOSYS
+			      ? xstrdup("runc's own answer to calls newer than any that the "
+					"profile names")
+			      : xstrdup("libseccomp's merging of overlapping rules");
 	json_set_text(into, "action", action_of(verdict)->word);
 	if (verdict_errno(verdict) >= 0)
 		json_set_int(into, "errno", verdict_errno(verdict));
@@ -71,7 +73,8 @@ static void set_alternatives(struct json_object *result, const struct filter *fi
 {
 	json_set_text(result, "action", "conditional");
 	json_set_text(result, "verdict", "depends on the arguments");
-	struct json_object *cases = json_set_array(result, "cases"), *rules = json_set_array(result, "rules");
+	struct json_object *cases = json_set_array(result, "cases"),
+			   *rules = json_set_array(result, "rules");
 	for (size_t i = 0; i < found->count; i++) {
 		struct json_object *entry = json_push(cases, json_object_new_object());
 		AUTO(free) char *example = call_text(&found->examples[i]);
@@ -92,7 +95,8 @@ static void set_origin(struct json_object *result, const struct subject *subject
 		       const struct syscall *row, bool refused)
 {
 	const struct manifest *manifest = subject->project->manifest;
-	struct json_object *tools = json_set_array(result, "tools"), *uses = json_set_array(result, "uses");
+	struct json_object *tools = json_set_array(result, "tools"),
+			   *uses = json_set_array(result, "uses");
 	enum origin strongest = ORIGIN_NONE;
 	for (size_t i = 0; i < manifest->tool_count; i++) {
 		struct grants grants = project_grants(subject->project, manifest->tools[i].name);
@@ -101,8 +105,8 @@ static void set_origin(struct json_object *result, const struct subject *subject
 		AUTO(policy_free) struct policy policy = { 0 };
 		policy_add(&policy, &grants);
 		enum origin origin = refused ? ORIGIN_NONE : policy.origins[syscall_row(row)];
-		const struct permit *permit =
-			permit_find(origin ? &grants.allow : &grants.deny, grants.tool, row, row->ability);
+		const struct permit *permit = permit_find(origin ? &grants.allow : &grants.deny,
+							  grants.tool, row, row->ability);
 		const struct sighting *seen = usage_find_call(grants.usage, row);
 		strongest = origin > strongest ? origin : strongest;
 		if (permit)
@@ -134,7 +138,8 @@ static void print_text(struct json_object *result)
 	JSON_EACH(rule, json_get(result, "rules"))
 		out("  %-8s %s\n", "rule", json_as_text(rule));
 	JSON_EACH(entry, json_get(result, "cases"))
-		out("  %-8s %s: %s\n", "example", json_get_text(entry, "example"), json_get_text(entry, "verdict"));
+		out("  %-8s %s: %s\n", "example", json_get_text(entry, "example"),
+		    json_get_text(entry, "verdict"));
 	print_field(result, "purpose", "purpose");
 	print_field(result, "ability", "ability");
 	print_field(result, "danger", "guarded");
@@ -146,7 +151,8 @@ static void print_text(struct json_object *result)
 	if (tools.count)
 		out("  %-8s %s\n", "tools", list);
 	JSON_EACH(use, json_get(result, "uses")) {
-		out("  %-8s by %s, in %s\n", json_object_get_boolean(json_get(use, "denied")) ? "tried" : "seen",
+		out("  %-8s by %s, in %s\n",
+		    json_object_get_boolean(json_get(use, "denied")) ? "tried" : "seen",
 		    json_get_text(use, "tool"), json_get_text(use, "program"));
 		print_stack(use, SIZE_MAX);
 	}
@@ -166,7 +172,8 @@ static int run(const struct invocation *invocation, struct error *err)
 	struct verdicts found = { 0 };
 	if (any_arguments)
 		TRY(explore((const struct filter *[]){ filter }, 1,
-			    &(struct question){ asked.call.abi, asked.call.number }, collect, &found, err));
+			    &(struct question){ asked.call.abi, asked.call.number }, collect,
+			    &found, err));
 
 	AUTO(json_object_put) struct json_object *result = json_object_new_object();
 	AUTO(free) char *name = sighting_name(&asked), *text = call_text(&asked.call);
@@ -179,14 +186,15 @@ static int run(const struct invocation *invocation, struct error *err)
 		set_verdict(result, filter, &asked.call);
 
 	if (asked.row) {
-		enum ability ability = any_arguments ? asked.row->ability :
-						       argument_ability(asked.row, asked.value);
+		enum ability ability = any_arguments ? asked.row->ability
+						     : argument_ability(asked.row, asked.value);
 		json_set_text(result, "purpose", asked.row->reason);
 		json_set_text(result, "ability", abilities[ability].name);
 		json_set_text(result, "danger", abilities[ability].risk);
 		if (subject.project)
 			set_origin(result, &subject, asked.row,
-				   found.count <= 1 && !verdict_allows(filter_verdict(filter, &asked.call)));
+				   found.count <= 1 &&
+					   !verdict_allows(filter_verdict(filter, &asked.call)));
 	}
 	if (invocation->json)
 		out_json(result);

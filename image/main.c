@@ -28,7 +28,8 @@ static int call(const struct tool *tool, struct json_object *args, struct buf *o
 	json_object_object_foreach(args, key, unused) {
 		(void)unused;
 		if (!text_equal(key, tool->parameters[0]) && !text_equal(key, tool->parameters[1]))
-			return error_set(err, -EINVAL, "%s has no argument \"%s\"", tool->name, key);
+			return error_set(err, -EINVAL, "%s has no argument \"%s\"", tool->name,
+					 key);
 	}
 
 	struct buf values[PARAMETERS_MAX] = { 0 };
@@ -39,7 +40,8 @@ static int call(const struct tool *tool, struct json_object *args, struct buf *o
 		/* Only a file's content may hold a NUL. */
 		if (!json_as_text(value) || (i == 0 && strlen(values[i].data) != values[i].length))
 			r = error_set(err, -EINVAL, "%s needs \"%s\" as a string%s", tool->name,
-				      tool->parameters[i], json_as_text(value) ? " without NUL" : "");
+				      tool->parameters[i],
+				      json_as_text(value) ? " without NUL" : "");
 	}
 	if (r == 0)
 		r = tool->run(values, output, err);

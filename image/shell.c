@@ -45,7 +45,8 @@ static int start(const struct strv *argv, int pipes[2][2], pid_t *pid, struct er
 static int collect(pid_t pid, struct pollfd fds[2], struct buf *into[2], struct error *err)
 {
 	double deadline = clock_now() + TIMEOUT;
-	/* Its streams close a moment before it can be waited for, or long before if it closes them. */
+	/* Its streams close a moment before it can be waited for, or long before if it closes them.
+	 */
 	for (int pause = 0; clock_now() < deadline;) {
 		bool open = fds[0].fd >= 0 || fds[1].fd >= 0;
 		if (!open && waitpid(pid, NULL, WNOHANG) != 0)
@@ -55,7 +56,8 @@ static int collect(pid_t pid, struct pollfd fds[2], struct buf *into[2], struct 
 			if (fds[i].revents && buf_read(into[i], fds[i].fd) <= 0)
 				fds[i].fd = -1;
 		if (into[0]->length + into[1]->length > TOOL_OUTPUT_LIMIT)
-			return error_set(err, -EFBIG, "the command printed more than the limit of 48m");
+			return error_set(err, -EFBIG,
+					 "the command printed more than the limit of 48m");
 	}
 	return error_set(err, -ETIMEDOUT, "the command timed out after %d seconds", TIMEOUT);
 }

@@ -16,7 +16,8 @@ const struct abi_info abis[ABI_COUNT] = {
 		      ABI_X86_64 },
 	[ABI_AARCH64] = { "aarch64", "arm64", "SCMP_ARCH_AARCH64", AUDIT_ARCH_AARCH64,
 			  SCMP_ARCH_AARCH64, 0, ABI_AARCH64 },
-	[ABI_ARM] = { "arm", "arm", "SCMP_ARCH_ARM", AUDIT_ARCH_ARM, SCMP_ARCH_ARM, 0, ABI_AARCH64 },
+	[ABI_ARM] = { "arm", "arm", "SCMP_ARCH_ARM", AUDIT_ARCH_ARM, SCMP_ARCH_ARM, 0,
+		      ABI_AARCH64 },
 };
 
 bool abi_find(const char *name, enum abi *out)
@@ -81,7 +82,8 @@ bool abi_call_number(enum abi abi, const char *name, uint32_t *out)
 		return true;
 	}
 
-	/* libseccomp hides the real numbers of the i386 calls that socketcall and ipc also offer. */
+	/* libseccomp hides the real numbers of the i386 calls that socketcall and ipc also offer.
+	 */
 	for (uint32_t i = 0; abi == ABI_I386 && number != __NR_SCMP_ERROR && i < ABI_NUMBERS; i++) {
 		if (text_equal(abi_call_name(abi, i), name)) {
 			*out = i;

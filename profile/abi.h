@@ -3,7 +3,14 @@
 
 #include "base/macros.h"
 
-enum abi { ABI_X86_64, ABI_I386, ABI_X32, ABI_AARCH64, ABI_ARM, ABI_COUNT };
+enum abi {
+	ABI_X86_64,
+	ABI_I386,
+	ABI_X32,
+	ABI_AARCH64,
+	ABI_ARM,
+	ABI_COUNT
+};
 
 #if defined(__x86_64__)
 #define ABI_NATIVE ABI_X86_64

@@ -4,7 +4,11 @@
 #include "profile/bpf.h"
 
 /* How far a call gets. Verdicts compare as wider or narrower by this. */
-enum reach { REACH_REFUSED, REACH_DEFERRED, REACH_ALLOWED };
+enum reach {
+	REACH_REFUSED,
+	REACH_DEFERRED,
+	REACH_ALLOWED
+};
 
 struct action {
 	const char *profile_name; /* SCMP_ACT_... */

@@ -83,8 +83,8 @@ static enum ability socket_ability(uint32_t family)
 {
 	if (family == AF_UNIX)
 		return LOCAL_IPC;
-	return family == AF_INET || family == AF_INET6 || family == AF_NETLINK ? NETWORK :
-										 RAW_SOCKETS;
+	return family == AF_INET || family == AF_INET6 || family == AF_NETLINK ? NETWORK
+									       : RAW_SOCKETS;
 }
 
 static enum ability pair_ability(uint32_t family)
@@ -197,8 +197,10 @@ static size_t hazard_count;
 static void add_hazard(const struct syscall *call, uint32_t mask, uint32_t value, bool in_docker)
 {
 	*APPEND(hazard_list, hazard_count) =
-		(struct hazard){ call, mask ? argument_ability(call, value) : call->ability,
-				 { mask, value }, in_docker };
+		(struct hazard){ call,
+				 mask ? argument_ability(call, value) : call->ability,
+				 { mask, value },
+				 in_docker };
 }
 
 static void add_hazards(const struct syscall *call)

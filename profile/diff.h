@@ -3,7 +3,12 @@
 
 #include "profile/explore.h"
 
-enum change { CHANGE_WIDER, CHANGE_NARROWER, CHANGE_ANSWER, CHANGE_KINDS };
+enum change {
+	CHANGE_WIDER,
+	CHANGE_NARROWER,
+	CHANGE_ANSWER,
+	CHANGE_KINDS
+};
 
 /* One call that the second filter treats differently, with arguments that show it. */
 struct difference {

@@ -28,7 +28,11 @@ struct walk {
 	long work;
 };
 
-enum answer { NO, YES, UNDECIDED };
+enum answer {
+	NO,
+	YES,
+	UNDECIDED
+};
 
 /* Judges a fact when only the bits in `known` have been chosen. */
 static enum answer judge(const struct fact *fact, uint32_t known, uint32_t bits)

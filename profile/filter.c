@@ -66,11 +66,12 @@ static int add_rule(context *compiler, const struct rule *rule, struct error *er
 		int r = seccomp_rule_add_array(compiler, rule->action, number,
 					       (unsigned)rule->condition_count, tests);
 		if (r < 0)
-			return error_set(err, -EINVAL, "syscalls[%zu]: the runtime cannot add %s: %s",
-					 rule->source, name,
-					 r == -EEXIST ? "an earlier rule has the same conditions and "
-							"another action" :
-							strerror(-r));
+			return error_set(
+				err, -EINVAL, "syscalls[%zu]: the runtime cannot add %s: %s",
+				rule->source, name,
+				r == -EEXIST ? "an earlier rule has the same conditions and "
+					       "another action"
+					     : strerror(-r));
 	}
 	return 0;
 }
@@ -83,7 +84,8 @@ static int check_runtime(const struct profile *profile, const struct filter *fil
 			return error_set(err, -EINVAL, "%s: crun refuses an errno on this action",
 					 profile->oddities[i].place);
 	if (profile->default_action == SECCOMP_RET_USER_NOTIF)
-		return error_set(err, -EINVAL, "defaultAction: runtimes refuse SCMP_ACT_NOTIFY here");
+		return error_set(err, -EINVAL,
+				 "defaultAction: runtimes refuse SCMP_ACT_NOTIFY here");
 
 	size_t conditional = 0;
 	for (size_t i = 0; i < filter->resolved->rule_count; i++) {
@@ -164,7 +166,8 @@ static int export_rules(const struct filter *filter, int fd, struct error *err)
 	for (size_t i = 0; i < profile->rule_count; i++)
 		TRY(add_rule(compiler, &profile->rules[i], err));
 	int r = seccomp_export_bpf(compiler, fd);
-	return r < 0 ? error_set(err, -EINVAL, "libseccomp cannot compile it: %s", strerror(-r)) : 0;
+	return r < 0 ? error_set(err, -EINVAL, "libseccomp cannot compile it: %s", strerror(-r))
+		     : 0;
 }
 
 /* In a child with a time limit: on some overlapping comparisons libseccomp 2.5 never returns. */
@@ -176,7 +179,8 @@ static int run_compiler(const struct filter *filter, struct buf *output, struct 
 		return error_errno(err, "cannot compile the profile");
 	if (pid == 0) {
 		size_t rules = filter->resolved->rule_count;
-		long microseconds = COMPILE_US + (long)(rules * rules < 4000000 ? rules * rules : 4000000);
+		long microseconds =
+			COMPILE_US + (long)(rules * rules < 4000000 ? rules * rules : 4000000);
 		struct timeval limit = { microseconds / 1000000, microseconds % 1000000 };
 		setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value = limit }, NULL);
 		bool failed = export_rules(filter, fd, err) < 0;
@@ -184,9 +188,10 @@ static int run_compiler(const struct filter *filter, struct buf *output, struct 
 	}
 	int status = child_wait(pid);
 	if (lseek(fd, 0, SEEK_SET) < 0 || fd_read_all(fd, MIB, output) < 0 || status > 1)
-		return error_set(err, -EINVAL,
-				 "libseccomp hangs or crashes on it, as it would in the runtime; make the "
-				 "comparisons on each call exclude each other");
+		return error_set(
+			err, -EINVAL,
+			"libseccomp hangs or crashes on it, as it would in the runtime; make the "
+			"comparisons on each call exclude each other");
 	return status ? error_set(err, -EINVAL, "%s", buf_text(output)) : 0;
 }
 

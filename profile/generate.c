@@ -102,7 +102,8 @@ static void add_refusals(struct profile *profile, const struct policy *policy, e
 	struct rule *rule =
 		profile_add_rule(profile, NULL, SECCOMP_RET_ERRNO | (uint32_t)refusal, NULL, 0);
 	for (size_t row = 0; row < syscall_count; row++)
-		if (policy->origins[row] == ORIGIN_NONE && syscall_denial(&syscalls[row]) == refusal &&
+		if (policy->origins[row] == ORIGIN_NONE &&
+		    syscall_denial(&syscalls[row]) == refusal &&
 		    is_covered(policy, &syscalls[row], compat))
 			strv_add(&rule->names, syscalls[row].name);
 	profile->rule_count -= rule->names.count == 0;
@@ -110,7 +111,8 @@ static void add_refusals(struct profile *profile, const struct policy *policy, e
 
 struct profile *policy_profile(const struct policy *policy)
 {
-	/* EPERM, since Docker 20.10 ignores any other default. Other errnos get rules of their own. */
+	/* EPERM, since Docker 20.10 ignores any other default. Other errnos get rules of their own.
+	 */
 	struct profile *profile = profile_new(SECCOMP_RET_ERRNO | EPERM);
 	enum abi compat = policy->abi == ABI_X86_64 ? ABI_I386 : ABI_ARM;
 	/* Before 1.1.15, runc gave ENOSYS for newer calls only on listed architectures. */
@@ -152,7 +154,9 @@ struct profile *profile_docker_default(enum abi abi)
 			strv_add(&profile->rules[0].names, call->name);
 	}
 	const struct condition families[] = {
-		{ 0, CMP_LT, AF_ALG }, { 0, CMP_EQ, AF_NFC }, { 0, CMP_GT, AF_VSOCK },
+		{ 0, CMP_LT, AF_ALG },
+		{ 0, CMP_EQ, AF_NFC },
+		{ 0, CMP_GT, AF_VSOCK },
 	};
 	for (size_t i = 0; i < COUNT(families); i++)
 		profile_add_rule(profile, "socket", SECCOMP_RET_ALLOW, &families[i], 1);

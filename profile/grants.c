@@ -63,9 +63,11 @@ bool grants_accept(const struct grants *grants, const struct hazard *hazard)
 			granted |= of_call;
 		/* On i386 any grant of a socket also opens socketcall(SYS_SOCKET). */
 		if (text_equal(hazard->call->name, "socketcall") &&
-		    ((granted & ABILITY_BIT(LOCAL_IPC)) || strv_contains(&permit->syscalls, "socket")))
+		    ((granted & ABILITY_BIT(LOCAL_IPC)) ||
+		     strv_contains(&permit->syscalls, "socket")))
 			granted |= of_call;
-		if (permit_applies(permit, grants->tool) && (granted & ABILITY_BIT(hazard->ability)))
+		if (permit_applies(permit, grants->tool) &&
+		    (granted & ABILITY_BIT(hazard->ability)))
 			return true;
 	}
 	return false;

@@ -22,8 +22,9 @@ void lint_report(struct lint *lint, enum severity severity, const char *place, c
 	va_list args;
 	va_start(args, format);
 	struct findings *all = lint->findings;
-	*APPEND(all->items, all->count) = (struct finding){ lint->rule, severity, xstrdup(place),
-							    xvasprintf(format, args), xstrdup(fix) };
+	*APPEND(all->items, all->count) =
+		(struct finding){ lint->rule, severity, xstrdup(place), xvasprintf(format, args),
+				  xstrdup(fix) };
 	va_end(args);
 	all->counts[severity]++;
 }

@@ -3,7 +3,12 @@
 
 #include "profile/filter.h"
 
-enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_COUNT };
+enum severity {
+	SEVERITY_ERROR,
+	SEVERITY_WARNING,
+	SEVERITY_NOTE,
+	SEVERITY_COUNT
+};
 
 struct finding {
 	const char *rule; /* a stable id */

@@ -46,7 +46,8 @@ void lock_add_tool(struct lock *lock, const char *name, const struct usage *usag
 		if (seen->row && (seen->row->traits & BY_CHANCE))
 			continue;
 		const struct sighting *old = before ? usage_find(before, seen) : NULL;
-		usage_add(&tool->usage, old && text_equal(old->program, seen->program) ? old : seen);
+		usage_add(&tool->usage,
+			  old && text_equal(old->program, seen->program) ? old : seen);
 	}
 	array_sort(lock->tools, lock->tool_count, sizeof(*lock->tools), by_name);
 }
@@ -130,7 +131,8 @@ static int read_sighting(struct json_object *entry, enum abi host, bool denied, 
 	return 0;
 }
 
-static int read_tool(struct lock *lock, const char *name, struct json_object *json, struct error *err)
+static int read_tool(struct lock *lock, const char *name, struct json_object *json,
+		     struct error *err)
 {
 	static const char *const lists[] = { "calls", "denied" };
 	struct locked_tool *tool = APPEND(lock->tools, lock->tool_count);
@@ -138,7 +140,8 @@ static int read_tool(struct lock *lock, const char *name, struct json_object *js
 	for (size_t i = 0; i < COUNT(lists); i++) {
 		struct json_object *list = json_get(json, lists[i]);
 		if (!json_object_is_type(list, json_type_array))
-			return error_set(err, -EINVAL, "tools.%s.%s: must be a list", name, lists[i]);
+			return error_set(err, -EINVAL, "tools.%s.%s: must be a list", name,
+					 lists[i]);
 		JSON_EACH(entry, list)
 			if (read_sighting(entry, lock->abi, i == 1, &tool->usage, err) < 0)
 				return error_wrap(err, -EINVAL, "tools.%s.%s[%zu]", name, lists[i],
@@ -172,9 +175,10 @@ int lock_parse(const char *text, size_t length, struct lock **out, struct error 
 	if (!json_object_is_type(format, json_type_int) || json_object_get_int(format) < 1)
 		return error_set(err, -EINVAL, "format: missing, so this is not a snug lock");
 	if (json_object_get_int(format) > LOCK_FORMAT)
-		return error_set(err, -ENOTSUP,
-				 "format %d is newer than the %d that this snug reads; upgrade snug",
-				 json_object_get_int(format), LOCK_FORMAT);
+		return error_set(
+			err, -ENOTSUP,
+			"format %d is newer than the %d that this snug reads; upgrade snug",
+			json_object_get_int(format), LOCK_FORMAT);
 	if (!json_object_is_type(tools, json_type_object))
 		return error_set(err, -EINVAL, "tools: must be an object");
 	if (!json_object_is_type(json_get(root, "exact"), json_type_boolean))

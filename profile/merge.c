@@ -98,7 +98,8 @@ static void place_region(struct profile *result, const char *name, const struct 
 		struct condition tests[ARGUMENT_COUNT];
 		size_t count = term_conditions(&region->terms[i], tests);
 		place(result, name,
-		      &(struct rule){ .action = action, .conditions = tests, .condition_count = count });
+		      &(struct rule){
+			      .action = action, .conditions = tests, .condition_count = count });
 	}
 }
 
@@ -129,7 +130,8 @@ static int place_merged(const struct merge *merge, struct profile *result, const
 	if (strv_contains(&merge->separated, name))
 		region_separate(&region);
 	if (region.overflow)
-		return error_set(err, -ENOTSUP, "the merged conditions on %s need too many rules", name);
+		return error_set(err, -ENOTSUP, "the merged conditions on %s need too many rules",
+				 name);
 
 	if (allowlist && !merge->intersect)
 		place_dormant(merge, result, name);
@@ -143,14 +145,16 @@ static int place_merged(const struct merge *merge, struct profile *result, const
 static struct profile *merged_header(const struct merge *merge)
 {
 	const struct profile *a = merge->inputs[0], *b = merge->inputs[1];
-	bool a_allows = verdict_allows(a->default_action), b_allows = verdict_allows(b->default_action);
+	bool a_allows = verdict_allows(a->default_action),
+	     b_allows = verdict_allows(b->default_action);
 	bool take_b = a_allows != b_allows && b_allows != merge->intersect;
 	struct profile *result = profile_new(take_b ? b->default_action : a->default_action);
 
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
 		const char *name = abis[abi].profile_name;
 		bool in_a = profile_covers(a, abi), in_b = profile_covers(b, abi);
-		if (abis[abi].host == merge->filters[0]->abi && !strv_contains(&merge->dropped, name) &&
+		if (abis[abi].host == merge->filters[0]->abi &&
+		    !strv_contains(&merge->dropped, name) &&
 		    (merge->intersect ? in_a && in_b : in_a || in_b))
 			strv_add(&result->architectures, name);
 	}
@@ -205,7 +209,8 @@ static int prove(const struct merge *merge, const struct profile *result, struct
 		return error_wrap(err, r, "the merged profile");
 	const struct filter *three[] = { merge->filters[0], merge->filters[1], filter };
 	struct proof proof = { merge->intersect };
-	for (struct question question = { ABI_COUNT }; !r && diff_next_call(filter->abi, &question);)
+	for (struct question question = { ABI_COUNT };
+	     !r && diff_next_call(filter->abi, &question);)
 		if (!strv_contains(&merge->dropped, abis[question.abi].profile_name))
 			r = explore(three, COUNT(three), &question, find_mismatch, &proof, err);
 	*wrong = proof.example;

@@ -212,7 +212,8 @@ void policy_add_recording(struct policy *policy, const struct grants *grants, bo
 	AUTO(policy_free) struct policy own = { .abi = grants->abi, .compat = true };
 	for (size_t row = 0; row < syscall_count; row++) {
 		const struct syscall *call = &syscalls[row];
-		if (!ability_guarded(call->ability) && (with_optional || !(call->traits & OPTIONAL)))
+		if (!ability_guarded(call->ability) &&
+		    (with_optional || !(call->traits & OPTIONAL)))
 			own.origins[row] = ORIGIN_OBSERVED;
 		own.any_value[row] = true;
 	}

@@ -93,8 +93,10 @@ struct profile *profile_select(const struct profile *profile, const struct targe
 	for (size_t i = 0; i < profile->rule_count; i++) {
 		const struct rule *rule = &profile->rules[i];
 		if (rule_applies(rule, target) && rule->names.count)
-			strv_append(&profile_add_rule(selected, NULL, rule->action, rule->conditions,
-						      rule->condition_count)->names, &rule->names);
+			strv_append(&profile_add_rule(selected, NULL, rule->action,
+						      rule->conditions, rule->condition_count)
+					     ->names,
+				    &rule->names);
 	}
 	return selected;
 }
@@ -113,9 +115,9 @@ struct profile *profile_resolve(const struct profile *profile, const struct targ
 			count = ARGUMENT_COUNT;
 		bool split = rule_repeats_argument(rule);
 		for (size_t piece = 0; piece < (split ? count : 1); piece++) {
-			struct rule *copy = profile_add_rule(resolved, NULL, rule->action,
-							     count ? &rule->conditions[piece] : NULL,
-							     split ? 1 : count);
+			struct rule *copy = profile_add_rule(
+				resolved, NULL, rule->action,
+				count ? &rule->conditions[piece] : NULL, split ? 1 : count);
 			strv_append(&copy->names, &rule->names);
 			copy->source = rule->source;
 		}
@@ -211,7 +213,8 @@ char *rule_text(const struct rule *rule)
 		const struct condition *test = &rule->conditions[i];
 		buf_printf(&text, " %s arg%u ", i ? joint : "if", test->index);
 		if (test->op == CMP_MASKED_EQ)
-			buf_printf(&text, "& %#" PRIx64 " == %#" PRIx64, test->value, test->value_two);
+			buf_printf(&text, "& %#" PRIx64 " == %#" PRIx64, test->value,
+				   test->value_two);
 		else
 			buf_printf(&text, "%s %" PRIu64, signs[test->op], test->value);
 	}

@@ -12,7 +12,16 @@
 
 struct json_object;
 
-enum comparison { CMP_NE, CMP_LT, CMP_LE, CMP_EQ, CMP_GE, CMP_GT, CMP_MASKED_EQ, CMP_COUNT };
+enum comparison {
+	CMP_NE,
+	CMP_LT,
+	CMP_LE,
+	CMP_EQ,
+	CMP_GE,
+	CMP_GT,
+	CMP_MASKED_EQ,
+	CMP_COUNT
+};
 
 struct condition {
 	unsigned index;
@@ -40,7 +49,8 @@ struct rule {
 /* Something that the reader passed over and that lint reports. */
 enum oddity_kind {
 	ODD_UNKNOWN_KEY,
-	ODD_ERRNO_NAME, /* `errno` or `defaultErrno`, which only Podman reads, and no equal number */
+	ODD_ERRNO_NAME, /* `errno` or `defaultErrno`, which only Podman reads, and no equal number
+			 */
 	ODD_STRAY_ERRNO, /* an errno on an action that has none */
 	ODD_LEGACY_NAME,
 	ODD_ARCH_MAP,
@@ -63,7 +73,10 @@ struct profile {
 	size_t oddity_count;
 };
 
-enum runtime { RUNTIME_RUNC, RUNTIME_CRUN };
+enum runtime {
+	RUNTIME_RUNC,
+	RUNTIME_CRUN
+};
 
 /* Where a profile is applied. Zero, with `abi` set, is Docker and runc with no capabilities. */
 struct target {

@@ -59,8 +59,8 @@ static int member(struct reader *in, struct object at, const char *key, enum jso
 		if (strcasecmp(name, key) == 0)
 			*out = value;
 	if (*out && !json_object_is_type(*out, type))
-		return error_set(in->err, -EINVAL, "%s%s: must be of type %s, not %s", at.place, key,
-				 json_type_to_name(type),
+		return error_set(in->err, -EINVAL, "%s%s: must be of type %s, not %s", at.place,
+				 key, json_type_to_name(type),
 				 json_type_to_name(json_object_get_type(*out)));
 	return 0;
 }
@@ -106,8 +106,8 @@ static int read_number(struct reader *in, struct object at, const char *key, uin
 	if (!value)
 		return 0;
 	if (json_object_get_int64(value) < 0 || json_object_get_uint64(value) > largest)
-		return error_set(in->err, -EINVAL, "%s%s: must be from 0 to %" PRIu64, at.place, key,
-				 largest);
+		return error_set(in->err, -EINVAL, "%s%s: must be from 0 to %" PRIu64, at.place,
+				 key, largest);
 	*out = json_object_get_uint64(value);
 	return 1;
 }
@@ -125,7 +125,8 @@ static bool errno_from_name(const char *name, uint64_t *out)
 }
 
 /* `keys` names the action, the errno as a number, and the errno as a name. */
-static int read_action(struct reader *in, struct object at, const char *const keys[3], uint32_t *out)
+static int read_action(struct reader *in, struct object at, const char *const keys[3],
+		       uint32_t *out)
 {
 	const char *name = NULL, *errno_text = NULL;
 	TRY(read_text(in, at, keys[0], &name));
@@ -168,7 +169,8 @@ static int read_condition(struct reader *in, struct object at, struct condition 
 		if (text_equal(op, comparison_names[known]))
 			return 0;
 	}
-	return error_set(in->err, -EINVAL, "%sop: unknown comparison \"%s\"", at.place, op ? op : "");
+	return error_set(in->err, -EINVAL, "%sop: unknown comparison \"%s\"", at.place,
+			 op ? op : "");
 }
 
 static int read_gate(struct reader *in, struct object rule, const char *key, struct gate *out)
@@ -192,7 +194,8 @@ static int read_gate(struct reader *in, struct object rule, const char *key, str
 static int read_rule(struct reader *in, struct object at, struct rule *rule)
 {
 	const char *legacy = NULL;
-	TRY(open_object(in, at, " name names action args comment includes excludes errnoRet errno "));
+	TRY(open_object(in, at,
+			" name names action args comment includes excludes errnoRet errno "));
 	TRY(read_text(in, at, "name", &legacy));
 	TRY(read_texts(in, at, "names", &rule->names));
 	if (legacy && rule->names.count)
@@ -241,7 +244,8 @@ static int read_architectures(struct reader *in, struct object top)
 		TRY(open_object(in, at, " architecture subArchitectures "));
 		TRY(read_text(in, at, "architecture", &name));
 		TRY(read_texts(in, at, "subArchitectures", &others));
-		if (!list->count && text_equal(name, abis[abis[in->target->abi].host].profile_name)) {
+		if (!list->count &&
+		    text_equal(name, abis[abis[in->target->abi].host].profile_name)) {
 			strv_add(list, name);
 			strv_append(list, &others);
 		}
@@ -266,7 +270,8 @@ static int read_profile(struct reader *in, struct object top)
 	if (profile->unconfined)
 		return 0;
 
-	TRY(read_action(in, top, (const char *[]){ "defaultAction", "defaultErrnoRet", "defaultErrno" },
+	TRY(read_action(in, top,
+			(const char *[]){ "defaultAction", "defaultErrnoRet", "defaultErrno" },
 			&profile->default_action));
 	TRY(read_architectures(in, top));
 	TRY(read_texts(in, top, "flags", &profile->flags));
@@ -280,12 +285,13 @@ static int read_profile(struct reader *in, struct object top)
 	return 0;
 }
 
-int profile_parse(const char *text, size_t length, const struct target *target, struct profile **out,
-		  struct error *err)
+int profile_parse(const char *text, size_t length, const struct target *target,
+		  struct profile **out, struct error *err)
 {
 	AUTO(json_object_put) struct json_object *root = NULL;
 	if (json_parse(text, length, JSON_STRICT, &root, err) < 0)
-		return error_set(err, -EINVAL, "%s (Docker and Podman reject such a file)", err->text);
+		return error_set(err, -EINVAL, "%s (Docker and Podman reject such a file)",
+				 err->text);
 
 	AUTO(profile_free) struct profile *profile = profile_new(SECCOMP_RET_ALLOW);
 	struct reader in = { profile, target, err };

@@ -202,7 +202,8 @@ static void subtract_term(struct region *region, const struct term *term, bool m
 	struct region result = { 0 };
 	AUTO(region_free) struct region inside = { 0 };
 	for (size_t i = 0; i < region->count; i++)
-		region_add(terms_meet(&region->terms[i], term) ? &inside : &result, &region->terms[i]);
+		region_add(terms_meet(&region->terms[i], term) ? &inside : &result,
+			   &region->terms[i]);
 
 	/* What is left fails the first test, or passes it and fails the second, and so on. */
 	for (size_t arg = 0; arg < ARGUMENT_COUNT; arg++) {

@@ -29,7 +29,8 @@ char *sighting_text(const struct sighting *sighting)
 static int compare(const struct sighting *a, const struct sighting *b)
 {
 	const uint64_t keys[][2] = {
-		{ a->row ? syscall_row(a->row) : SIZE_MAX, b->row ? syscall_row(b->row) : SIZE_MAX },
+		{ a->row ? syscall_row(a->row) : SIZE_MAX,
+		  b->row ? syscall_row(b->row) : SIZE_MAX },
 		{ a->call.abi, b->call.abi },
 		{ a->call.number, b->call.number },
 		{ a->value, b->value },
@@ -59,7 +60,8 @@ static size_t position(const struct usage *usage, const struct sighting *like)
 const struct sighting *usage_find(const struct usage *usage, const struct sighting *like)
 {
 	size_t at = position(usage, like);
-	return at < usage->count && compare(&usage->items[at], like) == 0 ? &usage->items[at] : NULL;
+	return at < usage->count && compare(&usage->items[at], like) == 0 ? &usage->items[at]
+									  : NULL;
 }
 
 const struct sighting *usage_find_call(const struct usage *usage, const struct syscall *row)

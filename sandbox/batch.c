@@ -33,7 +33,8 @@ int batch_run(struct engine *engine, const struct batch *batch, struct error *er
 		for (size_t i = 0; i < width; i++) {
 			struct container **slot = &slots.running[i];
 			if (*slot && (*slot)->ended) {
-				int r = batch->finish(batch->context, slots.jobs[i], &(*slot)->outcome, err);
+				int r = batch->finish(batch->context, slots.jobs[i],
+						      &(*slot)->outcome, err);
 				TRY(r);
 				container_release(MOVE(*slot));
 				if (r == BATCH_AGAIN)

@@ -13,7 +13,8 @@ struct batch {
 	/* Starts job `index` and sends it its input. Leaving *out NULL skips the job. */
 	int (*start)(void *context, size_t index, struct container **out, struct error *err);
 	/* Returns 0, BATCH_AGAIN, or a negative errno that ends the whole batch. */
-	int (*finish)(void *context, size_t index, const struct outcome *outcome, struct error *err);
+	int (*finish)(void *context, size_t index, const struct outcome *outcome,
+		      struct error *err);
 };
 
 MUST_CHECK int batch_run(struct engine *engine, const struct batch *batch, struct error *err);

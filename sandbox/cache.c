@@ -39,9 +39,9 @@ int cache_dir(const char *name, char **out, struct error *err)
 	if (!real || stat(real, &status) < 0)
 		return error_errno(err, "%s", path);
 	if (status.st_uid != geteuid())
-		return error_set(err, -EPERM,
-				 "%s belongs to another user; set SNUG_CACHE to a folder of your own",
-				 path);
+		return error_set(
+			err, -EPERM,
+			"%s belongs to another user; set SNUG_CACHE to a folder of your own", path);
 	*out = MOVE(real);
 	return 0;
 }

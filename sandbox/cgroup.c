@@ -74,7 +74,8 @@ int cgroup_oom_kills(const char *id)
 	};
 	bool v2 = is_v2(CGROUP_ROOT);
 	for (size_t i = 0; *id && i < COUNT(places); i++) {
-		AUTO(free) char *path =
+		AUTO(free)
+		char *path =
 			xasprintf(CGROUP_ROOT "/%s%s%s%s/%s", v2 ? "" : "memory/", places[i][0], id,
 				  places[i][1], v2 ? "memory.events" : "memory.oom_control");
 		AUTO(strv_free) struct strv words = { 0 };

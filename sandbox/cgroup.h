@@ -5,7 +5,11 @@
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 
-enum cgroup_layout { CGROUP_V1, CGROUP_HYBRID, CGROUP_V2 };
+enum cgroup_layout {
+	CGROUP_V1,
+	CGROUP_HYBRID,
+	CGROUP_V2
+};
 
 enum cgroup_layout cgroup_layout(void);
 

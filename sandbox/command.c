@@ -12,10 +12,10 @@ static const char switches[] =
 	"no-hosts no-hostname passwd read-only-tmpfs replace rootfs tls-verify unsetenv-all ";
 
 static const char *const letters[128] = {
-	['a'] = "attach",  ['c'] = "cpu-shares",  ['d'] = "detach", ['e'] = "env",
-	['h'] = "hostname", ['i'] = "interactive", ['l'] = "label",  ['m'] = "memory",
-	['p'] = "publish", ['P'] = "publish-all", ['q'] = "quiet",  ['t'] = "tty",
-	['u'] = "user",	   ['v'] = "volume",	  ['w'] = "workdir",
+	['a'] = "attach",   ['c'] = "cpu-shares",  ['d'] = "detach",  ['e'] = "env",
+	['h'] = "hostname", ['i'] = "interactive", ['l'] = "label",   ['m'] = "memory",
+	['p'] = "publish",  ['P'] = "publish-all", ['q'] = "quiet",   ['t'] = "tty",
+	['u'] = "user",	    ['v'] = "volume",	   ['w'] = "workdir",
 };
 
 static bool is_client(const char *word)
@@ -27,7 +27,8 @@ bool command_is_engine(const struct strv *words)
 {
 	/* Behind sudo or env too: tracing the client would give a profile of the wrong program. */
 	for (size_t i = 0; i < words->count; i++)
-		if (is_client(words->items[i]) && (i == 0 || text_equal(words->items[i + 1], "run")))
+		if (is_client(words->items[i]) &&
+		    (i == 0 || text_equal(words->items[i + 1], "run")))
 			return true;
 	return false;
 }
@@ -61,10 +62,11 @@ static int take_option(struct run_command *command, char ***rest, struct error *
 	for (const char *at = word + 1; *at; at++) {
 		const char *name = *at & 0x80 ? NULL : letters[(size_t)*at];
 		if (!name)
-			return error_set(err, -EINVAL, "unknown option %s in the run command", word);
+			return error_set(err, -EINVAL, "unknown option %s in the run command",
+					 word);
 		if (at[1] == '=' || !is_switch(name))
-			return add_option(command, name, at[1] ? at + 1 + (at[1] == '=') : NULL, rest,
-					  err);
+			return add_option(command, name, at[1] ? at + 1 + (at[1] == '=') : NULL,
+					  rest, err);
 		TRY(add_option(command, name, NULL, rest, err));
 	}
 	return 0;
@@ -76,7 +78,8 @@ int command_parse(const struct strv *words, struct run_command *out, struct erro
 	    text_equal(words->items[1], "compose"))
 		return error_set(err, -EINVAL,
 				 "what follows -- must start with `docker run` or `podman run`%s",
-				 strv_contains(words, "sudo") ? "; put sudo before snug instead" : "");
+				 strv_contains(words, "sudo") ? "; put sudo before snug instead"
+							      : "");
 
 	char **rest = words->items;
 	for (; !text_equal(*rest, "run"); rest++)

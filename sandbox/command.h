@@ -5,7 +5,7 @@
 #include "base/strv.h"
 
 /* The options that snug replaces whenever it starts a guest program in the user's container. */
-#define COMMAND_REPLACED                                                                       \
+#define COMMAND_REPLACED                                                                      \
 	"entrypoint no-healthcheck health-cmd health-interval health-retries health-timeout " \
 	"health-start-period health-start-interval health-on-failure pull platform"
 

@@ -13,11 +13,11 @@
 #include "sandbox/seed.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #define CHANNEL_LIMIT (64 * MIB)
@@ -42,14 +42,16 @@ static int open_pipes(struct container *container, int theirs[3])
 	return 0;
 }
 
-static int fork_keeper(struct container *container, const struct sandbox *sandbox, struct error *err)
+static int fork_keeper(struct container *container, const struct sandbox *sandbox,
+		       struct error *err)
 {
 	int line[2] = { -1, -1 }, theirs[3] = { -1, -1, -1 };
 	bool ready = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, line) == 0 &&
 		     (sandbox->stdio || open_pipes(container, theirs) == 0);
 	container->keeper = ready ? fork() : -1;
 	if (container->keeper == 0)
-		keeper_run(sandbox, container->dir, sandbox->stdio ? sandbox->stdio : theirs, line[1]);
+		keeper_run(sandbox, container->dir, sandbox->stdio ? sandbox->stdio : theirs,
+			   line[1]);
 	int r = container->keeper < 0 ? error_errno(err, "cannot start a container") : 0;
 	container->fds[LINE_KEEPER] = line[0];
 	fd_close(&line[1]);
@@ -150,7 +152,8 @@ static void take_report(struct container *container)
 	struct outcome *outcome = &container->outcome;
 	struct report report;
 	if (recv(container->fds[LINE_KEEPER], &report, sizeof(report), 0) != sizeof(report))
-		report = (struct report){ true, ENDING_ENGINE, .err = { "the container's keeper died" } };
+		report = (struct report){ true, ENDING_ENGINE,
+					  .err = { "the container's keeper died" } };
 	if (!report.ended) {
 		container->created = true;
 		memcpy(container->id, report.id, sizeof(container->id));
@@ -166,9 +169,9 @@ static void take_report(struct container *container)
 static bool drain(struct container *container, int line)
 {
 	struct outcome *outcome = &container->outcome;
-	struct buf *into = line == LINE_CHANNEL ? &outcome->channel :
-			   line == LINE_OUT	? &outcome->out :
-						  &outcome->errors;
+	struct buf *into = line == LINE_CHANNEL ? &outcome->channel
+			   : line == LINE_OUT	? &outcome->out
+						: &outcome->errors;
 	ssize_t count = container->fds[line] < 0 ? 0 : buf_read(into, container->fds[line]);
 	bool flooded = is_flooded(outcome);
 	if (flooded && outcome->ending == ENDING_NONE)
@@ -198,7 +201,8 @@ static void pump(struct container *container, const struct pollfd fds[LINE_COUNT
 	if (fds[LINE_IN].revents)
 		feed_input(container);
 	if (fds[LINE_LISTENER].revents) {
-		/* The guest connects before the workload exists, and no one else is ever accepted. */
+		/* The guest connects before the workload exists, and no one else is ever accepted.
+		 */
 		container->fds[LINE_CHANNEL] = accept4(container->fds[LINE_LISTENER], NULL, NULL,
 						       SOCK_CLOEXEC | SOCK_NONBLOCK);
 		fd_close(&container->fds[LINE_LISTENER]);

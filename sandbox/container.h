@@ -25,7 +25,15 @@ struct outcome {
 	struct error err; /* after ENDING_ENGINE */
 };
 
-enum { LINE_KEEPER, LINE_IN, LINE_OUT, LINE_ERRORS, LINE_LISTENER, LINE_CHANNEL, LINE_COUNT };
+enum {
+	LINE_KEEPER,
+	LINE_IN,
+	LINE_OUT,
+	LINE_ERRORS,
+	LINE_LISTENER,
+	LINE_CHANNEL,
+	LINE_COUNT
+};
 
 struct container {
 	bool created, ended;

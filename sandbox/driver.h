@@ -32,7 +32,8 @@ struct driver {
 	/* The rest runs in the keeper, which may block. */
 	int (*create)(struct launch *launch, struct error *err);
 	int (*start)(struct launch *launch, struct error *err);
-	/* launch->pid has exited. Sets it to the next child to wait for, or to 0 with the result. */
+	/* launch->pid has exited. Sets it to the next child to wait for, or to 0 with the result.
+	 */
 	int (*reaped)(struct launch *launch, int status, struct error *err);
 	void (*signal)(struct launch *launch, int number);
 	/* Ends and removes the container in whatever state. Called again if it fails. */

@@ -94,8 +94,8 @@ bool reference_is_file(const char *reference)
 	return text_after(reference, "oci:") || text_after(reference, "docker-archive:");
 }
 
-int engine_resolve(struct engine *engine, const char *reference, const char *dir, struct image **out,
-		   struct error *err)
+int engine_resolve(struct engine *engine, const char *reference, const char *dir,
+		   struct image **out, struct error *err)
 {
 	AUTO(free) char *full = NULL;
 	if (reference_is_file(reference)) {

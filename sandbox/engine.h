@@ -24,7 +24,8 @@ struct engine {
 
 struct engine_choice {
 	const char *name; /* NULL for the first that can enforce every limit here */
-	const char *runtime; /* runc, crun or a path to either; NULL for $SNUG_RUNTIME or the best */
+	const char
+		*runtime; /* runc, crun or a path to either; NULL for $SNUG_RUNTIME or the best */
 	progress_fn *progress;
 };
 
@@ -48,7 +49,8 @@ RETURNS_NONNULL char *engine_describe(struct engine *engine);
 MUST_CHECK int engine_resolve(struct engine *engine, const char *reference, const char *dir,
 			      struct image **out, struct error *err);
 
-/* The image with this identity if the engine has it at once, whatever its tag means now; or NULL. */
+/* The image with this identity if the engine has it at once, whatever its tag means now; or NULL.
+ */
 struct image *engine_recall(const struct engine *engine, const char *identity);
 
 /* How this engine applies a profile to a container without capabilities. */

@@ -33,8 +33,8 @@ static int64_t free_bytes(int dir)
 void growth_begin(struct growth *growth, const char *path, const char *parent, uint64_t limit)
 {
 	AUTO(free) char *full = path_join(parent, path);
-	*growth = (struct growth){ open(full, O_PATH | O_DIRECTORY | O_CLOEXEC), limit, .baseline = -1,
-				   .next_scan = clock_now() + SCAN_INTERVAL };
+	*growth = (struct growth){ open(full, O_PATH | O_DIRECTORY | O_CLOEXEC), limit,
+				   .baseline = -1, .next_scan = clock_now() + SCAN_INTERVAL };
 	/* The clock from which files get their times. */
 	clock_gettime(CLOCK_REALTIME_COARSE, &growth->since);
 	growth->free_before = free_bytes(growth->dir);
@@ -45,7 +45,8 @@ static void count_entry(struct scan *scan, const struct statx *entry)
 	int64_t links = S_ISDIR(entry->stx_mode) || !entry->stx_nlink ? 1 : entry->stx_nlink;
 	int64_t bytes = (int64_t)entry->stx_blocks * 512 / links;
 	bytes = bytes > SMALLEST_ENTRY ? bytes : SMALLEST_ENTRY;
-	struct statx_timestamp born = entry->stx_mask & STATX_BTIME ? entry->stx_btime : entry->stx_ctime;
+	struct statx_timestamp born =
+		entry->stx_mask & STATX_BTIME ? entry->stx_btime : entry->stx_ctime;
 	scan->total += bytes;
 	if (born.tv_sec < scan->since.tv_sec ||
 	    (born.tv_sec == scan->since.tv_sec && born.tv_nsec < scan->since.tv_nsec))

@@ -9,11 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define EMBED(name)                                                       \
-	__asm__(".pushsection .rodata\n"                                  \
-		"guest_" #name ": .incbin \"" GUESTS_DIR "/" #name "\"\n"                \
-		"guest_" #name "_end:\n"                                  \
-		".popsection");                                           \
+#define EMBED(name)                                                             \
+	__asm__(".pushsection .rodata\n"                                        \
+		"guest_" #name ": .incbin \"" GUESTS_DIR "/" #name "\"\n"       \
+		"guest_" #name "_end:\n"                                        \
+		".popsection");                                                 \
 	extern const char guest_##name[] __attribute__((visibility("hidden"))), \
 		guest_##name##_end[] __attribute__((visibility("hidden")))
 
@@ -38,7 +38,8 @@ static int fill(const char *dir, struct error *err)
 		return error_errno(err, "cannot create %s", dir);
 	for (size_t i = 0; i < COUNT(guests); i++) {
 		AUTO(free) char *path = path_join(dir, guests[i].name);
-		TRY(file_replace(path, guests[i].start, (size_t)(guests[i].end - guests[i].start), err));
+		TRY(file_replace(path, guests[i].start, (size_t)(guests[i].end - guests[i].start),
+				 err));
 		if (chmod(path, 0555) < 0)
 			return error_errno(err, "%s", path);
 	}

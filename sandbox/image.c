@@ -95,8 +95,9 @@ void image_free(struct image *image)
 {
 	if (!image)
 		return;
-	struct strv *lists[] = { &image->layers, &image->digests, &image->entrypoint, &image->command,
-				 &image->env,	 &image->volumes, &image->health };
+	struct strv *lists[] = { &image->layers,  &image->digests, &image->entrypoint,
+				 &image->command, &image->env,	   &image->volumes,
+				 &image->health };
 	for (size_t i = 0; i < COUNT(lists); i++)
 		strv_free(lists[i]);
 	free(image->handle);

@@ -31,7 +31,8 @@ int inspection_filter(const struct inspection *inspection, const struct engine *
 	target.caps = inspection->caps;
 	profile = profile ? profile : inspection->seccomp;
 	if (profile)
-		return filter_from_text(text_equal(profile, SECCOMP_NONE) ? "{}" : profile, &target, out, err);
+		return filter_from_text(text_equal(profile, SECCOMP_NONE) ? "{}" : profile, &target,
+					out, err);
 	AUTO(profile_free) struct profile *builtin = profile_docker_default(ABI_NATIVE);
 	return filter_compile(builtin, &target, out, err);
 }

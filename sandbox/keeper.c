@@ -189,11 +189,13 @@ void keeper_run(const struct sandbox *sandbox, const char *dir, const int stdio[
 	if (chdir("/") == 0)
 		tree_remove(dir);
 
-	/* An engine that is down gets its container removed when it is back, without snug waiting. */
+	/* An engine that is down gets its container removed when it is back, without snug waiting.
+	 */
 	if (!destroyed && fork() == 0) {
 		for (int i = 0; i < 3; i++)
 			fd_close(&keeper.launch.stdio[i]);
-		for (int i = 0; i < REMOVAL_ATTEMPTS && keeper.driver->destroy(&keeper.launch) < 0; i++)
+		for (int i = 0; i < REMOVAL_ATTEMPTS && keeper.driver->destroy(&keeper.launch) < 0;
+		     i++)
 			sleep(1);
 	}
 	_exit(0);

@@ -37,20 +37,24 @@ static int fit_to_operator(struct profile *profile, struct strv *notes, struct e
 {
 	int refusal = verdict_errno(profile->default_action);
 	if (refusal >= 0 && refusal != EPERM) {
-		strv_addf(notes, "a SeccompProfile has no default errno: unlisted calls get EPERM, not %s",
+		strv_addf(notes,
+			  "a SeccompProfile has no default errno: unlisted calls get EPERM, not %s",
 			  errno_name(refusal));
 		profile->default_action = SECCOMP_RET_ERRNO | EPERM;
 	}
 	if (profile->listener_path &&
 	    !text_after(profile->listener_path, "/var/run/security-profiles-operator/"))
-		return error_set(err, -ENOTSUP, "listenerPath: the operator takes only a socket in "
-						"/var/run/security-profiles-operator");
+		return error_set(err, -ENOTSUP,
+				 "listenerPath: the operator takes only a socket in "
+				 "/var/run/security-profiles-operator");
 	for (size_t i = 0; i < profile->rule_count; i++) {
 		struct rule *rule = &profile->rules[i];
 		for (size_t k = 0; k < rule->condition_count; k++)
 			if ((rule->conditions[k].value | rule->conditions[k].value_two) > INT64_MAX)
-				return error_set(err, -ENOTSUP, "%s: a SeccompProfile cannot hold a value "
-								"of 2^63 or more", rule->names.items[0]);
+				return error_set(err, -ENOTSUP,
+						 "%s: a SeccompProfile cannot hold a value "
+						 "of 2^63 or more",
+						 rule->names.items[0]);
 		if (verdict_errno(rule->action) == 0)
 			strv_addf(notes, "a SeccompProfile has no errno 0: %s gets EPERM",
 				  rule->names.items[0]);
@@ -75,8 +79,8 @@ static int refuse_wider(const struct profile *original, const struct profile *ex
 		if (differences.items[i].change != CHANGE_WIDER)
 			continue;
 		AUTO(free) char *call = call_text(&differences.items[i].example);
-		return error_set(err, -ENOTSUP, "a SeccompProfile cannot express the rule that refuses %s",
-				 call);
+		return error_set(err, -ENOTSUP,
+				 "a SeccompProfile cannot express the rule that refuses %s", call);
 	}
 	return 0;
 }
@@ -85,13 +89,15 @@ static void add_network_policy(struct json_object *list, const char *name)
 {
 	struct json_object *spec = json_set_object(
 		add_object(list, "networking.k8s.io/v1", "NetworkPolicy", name), "spec");
-	json_set_text(json_set_object(json_set_object(spec, "podSelector"), "matchLabels"), "app", name);
+	json_set_text(json_set_object(json_set_object(spec, "podSelector"), "matchLabels"), "app",
+		      name);
 	struct json_object *types = json_set_array(spec, "policyTypes");
 	json_push(types, json_text("Ingress"));
 	json_push(types, json_text("Egress"));
 }
 
-static void set_quantity(struct json_object *object, const char *key, double value, const char *unit)
+static void set_quantity(struct json_object *object, const char *key, double value,
+			 const char *unit)
 {
 	AUTO(free) char *text = xasprintf("%.0f%s", value, unit);
 	json_set_text(object, key, text);
@@ -104,7 +110,8 @@ static void set_security(struct json_object *context, const char *name)
 	json_set_int(context, "runAsGroup", CLUSTER_ID);
 	json_set_bool(context, "readOnlyRootFilesystem", true);
 	json_set_bool(context, "allowPrivilegeEscalation", false);
-	json_push(json_set_array(json_set_object(context, "capabilities"), "drop"), json_text("ALL"));
+	json_push(json_set_array(json_set_object(context, "capabilities"), "drop"),
+		  json_text("ALL"));
 	struct json_object *seccomp = json_set_object(context, "seccompProfile");
 	AUTO(free) char *path = xasprintf("operator/%s.json", name);
 	json_set_text(seccomp, "type", "Localhost");
@@ -114,7 +121,8 @@ static void set_security(struct json_object *context, const char *name)
 static struct json_object *add_volume(struct json_object *pod, struct json_object *container,
 				      const char *path, uint64_t size)
 {
-	struct json_object *mount = json_push(json_get(container, "volumeMounts"), json_object_new_object());
+	struct json_object *mount =
+		json_push(json_get(container, "volumeMounts"), json_object_new_object());
 	struct json_object *volume = json_push(json_get(pod, "volumes"), json_object_new_object());
 	json_set_text(mount, "name", path + 1);
 	json_set_text(mount, "mountPath", path);
@@ -127,17 +135,20 @@ static struct json_object *add_volume(struct json_object *pod, struct json_objec
 static void add_job(struct json_object *list, const char *name, const struct workload *workload)
 {
 	const struct limits *limits = &workload->limits;
-	struct json_object *job = json_set_object(add_object(list, "batch/v1", "Job", name), "spec");
+	struct json_object *job =
+		json_set_object(add_object(list, "batch/v1", "Job", name), "spec");
 	json_set_int(job, "backoffLimit", 0);
 	json_set_int(job, "activeDeadlineSeconds", (int64_t)(limits->timeout + 0.999));
 	struct json_object *template = json_set_object(job, "template");
-	json_set_text(json_set_object(json_set_object(template, "metadata"), "labels"), "app", name);
+	json_set_text(json_set_object(json_set_object(template, "metadata"), "labels"), "app",
+		      name);
 	struct json_object *pod = json_set_object(template, "spec");
 	json_set_text(pod, "restartPolicy", "Never");
 	json_set_bool(pod, "automountServiceAccountToken", false);
 	json_set_bool(pod, "enableServiceLinks", false);
 
-	struct json_object *container = json_push(json_set_array(pod, "containers"), json_object_new_object());
+	struct json_object *container =
+		json_push(json_set_array(pod, "containers"), json_object_new_object());
 	json_set_text(container, "name", "tool");
 	json_set_text(container, "image", workload->image);
 	if (workload->command && workload->command->count)
@@ -145,7 +156,8 @@ static void add_job(struct json_object *list, const char *name, const struct wor
 	json_set_bool(container, "stdin", true);
 	json_set_bool(container, "stdinOnce", true);
 	set_security(json_set_object(container, "securityContext"), name);
-	struct json_object *most = json_set_object(json_set_object(container, "resources"), "limits");
+	struct json_object *most =
+		json_set_object(json_set_object(container, "resources"), "limits");
 	set_quantity(most, "memory", (double)limits->memory / KIB, "Ki");
 	set_quantity(most, "cpu", limits->cpus * 1000, "m");
 
@@ -165,14 +177,17 @@ int kubernetes_export(const struct profile *profile, const struct target *target
 
 	AUTO(free) char *name = object_name(workload->name);
 	struct json_object *list = *out = json_object_new_array();
-	struct json_object *spec = json_set(
-		add_object(list, "security-profiles-operator.x-k8s.io/v1beta1", "SeccompProfile", name),
-		"spec", profile_to_json(applied));
+	struct json_object *spec =
+		json_set(add_object(list, "security-profiles-operator.x-k8s.io/v1beta1",
+				    "SeccompProfile", name),
+			 "spec", profile_to_json(applied));
 	json_object_object_del(spec, "defaultErrnoRet");
 	add_network_policy(list, name);
 	add_job(list, name, workload);
-	strv_add(notes, "a Job cannot set a pids limit (use the kubelet's podPidsLimit), a file size "
-			"limit, or noexec on /tmp",
-		 "the NetworkPolicy stands in for having no network, and needs a plugin that enforces it");
+	strv_add(notes,
+		 "a Job cannot set a pids limit (use the kubelet's podPidsLimit), a file size "
+		 "limit, or noexec on /tmp",
+		 "the NetworkPolicy stands in for having no network, and needs a plugin that "
+		 "enforces it");
 	return 0;
 }

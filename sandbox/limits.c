@@ -6,7 +6,11 @@
 
 const char limit_names[] = "memory cpus pids tmp timeout file work output";
 
-enum unit { BYTES, WHOLE, FRACTION };
+enum unit {
+	BYTES,
+	WHOLE,
+	FRACTION
+};
 
 static const struct limit {
 	const char *name;
@@ -27,7 +31,8 @@ static const struct limit {
 	  "a size from 1k to 1g, such as \"64m\"" },
 	{ "pids", WHOLE, offsetof(struct limits, pids), 1, 1000000,
 	  "a whole number from 1 to 1000000" },
-	{ "cpus", FRACTION, offsetof(struct limits, cpus), 0.01, 1024, "a number from 0.01 to 1024" },
+	{ "cpus", FRACTION, offsetof(struct limits, cpus), 0.01, 1024,
+	  "a number from 0.01 to 1024" },
 	{ "timeout", FRACTION, offsetof(struct limits, timeout), 0.01, 86400,
 	  "a number of seconds from 0.01 to 86400" },
 };

@@ -13,9 +13,14 @@ struct limits {
 	double timeout; /* seconds; 0 for none */
 };
 
-#define LIMITS_DEFAULT                                                                         \
-	((struct limits){ .memory = 256 * MIB, .tmp = 32 * MIB, .file = 256 * MIB,           \
-			  .work = 512 * MIB, .output = 64 * MIB, .pids = 64, .cpus = 0.5, \
+#define LIMITS_DEFAULT                         \
+	((struct limits){ .memory = 256 * MIB, \
+			  .tmp = 32 * MIB,     \
+			  .file = 256 * MIB,   \
+			  .work = 512 * MIB,   \
+			  .output = 64 * MIB,  \
+			  .pids = 64,          \
+			  .cpus = 0.5,         \
 			  .timeout = 45 })
 
 struct error;

@@ -15,10 +15,14 @@ struct key {
 };
 
 static const struct key manifest_keys[] = {
-	{ "image", json_type_string, true }, { "tools", json_type_object, true },
-	{ "engine", json_type_string },	     { "entrypoint", json_type_null },
-	{ "limits", json_type_object },	     { "allow", json_type_array },
-	{ "deny", json_type_array },	     { "$schema", json_type_string },
+	{ "image", json_type_string, true },
+	{ "tools", json_type_object, true },
+	{ "engine", json_type_string },
+	{ "entrypoint", json_type_null },
+	{ "limits", json_type_object },
+	{ "allow", json_type_array },
+	{ "deny", json_type_array },
+	{ "$schema", json_type_string },
 	{ 0 },
 };
 static const struct key tool_keys[] = {
@@ -28,10 +32,14 @@ static const struct key tool_keys[] = {
 	{ 0 },
 };
 static const struct key case_keys[] = {
-	{ "args", json_type_object },	 { "argv", json_type_array },
-	{ "stdin", json_type_string },	 { "files", json_type_object },
-	{ "fixture", json_type_string }, { "expect", json_type_string },
-	{ "exit", json_type_int },	 { "error", json_type_boolean },
+	{ "args", json_type_object },
+	{ "argv", json_type_array },
+	{ "stdin", json_type_string },
+	{ "files", json_type_object },
+	{ "fixture", json_type_string },
+	{ "expect", json_type_string },
+	{ "exit", json_type_int },
+	{ "error", json_type_boolean },
 	{ 0 },
 };
 static const struct key permit_keys[] = {
@@ -110,7 +118,8 @@ static int read_words(struct json_object *object, const char *key, struct strv *
 		return refuse(err, ".%s: must be a list of at least one string", key);
 	JSON_EACH(item, list) {
 		if (!json_as_text(item) || has_nul(item))
-			return refuse(err, ".%s[%zu]: must be a string without NUL", key, item_index);
+			return refuse(err, ".%s[%zu]: must be a string without NUL", key,
+				      item_index);
 		strv_add(out, json_as_text(item));
 	}
 	return 0;
@@ -129,7 +138,8 @@ static int check_files(struct json_object *files, struct error *err)
 		return 0;
 	json_object_object_foreach(files, path, content) {
 		if (!stays_beneath(path))
-			return refuse(err, ".files: \"%s\" must be a relative path without \"..\"", path);
+			return refuse(err, ".files: \"%s\" must be a relative path without \"..\"",
+				      path);
 		if (!json_as_text(content))
 			return refuse(err, ".files.%s: must be a string, the file's content", path);
 	}
@@ -161,13 +171,15 @@ static int read_case(struct json_object *json, struct tool_case *out, struct err
 	return check_files(out->files, err);
 }
 
-static int read_tool(const char *name, struct json_object *json, struct tool *tool, struct error *err)
+static int read_tool(const char *name, struct json_object *json, struct tool *tool,
+		     struct error *err)
 {
 	size_t length = strlen(name);
 	if (length < 1 || length > 64 || name[strspn(name, NAME_CHARACTERS)])
 		return refuse(err, ": a tool's name is 1 to 64 letters, digits, _ or -");
 	TRY(check_object(json, tool_keys, err));
-	*tool = (struct tool){ name, json_get_text(json, "description"), json_get(json, "parameters") };
+	*tool = (struct tool){ name, json_get_text(json, "description"),
+			       json_get(json, "parameters") };
 
 	struct json_object *cases = json_get(json, "cases");
 	if (!json_length(cases))
@@ -196,8 +208,10 @@ static int check_denial(const struct permit *permit, struct error *err)
 		return refuse(err, ".ability: no program runs without basic; deny single syscalls");
 	STRV_EACH(name, &permit->syscalls)
 		if (syscall_find(name)->traits & (START_ANY | BY_CHANCE))
-			return refuse(err, ".syscalls: %s cannot be denied, since the runtime or the "
-					   "kernel itself makes that call", name);
+			return refuse(err,
+				      ".syscalls: %s cannot be denied, since the runtime or the "
+				      "kernel itself makes that call",
+				      name);
 	return 0;
 }
 
@@ -248,7 +262,8 @@ static int read_limits(struct json_object *json, struct limits *limits, struct e
 	if (!json)
 		return 0;
 	json_object_object_foreach(json, name, value) {
-		if (limits_set(limits, name, value ? json_object_get_string(value) : "null", err) < 0)
+		if (limits_set(limits, name, value ? json_object_get_string(value) : "null", err) <
+		    0)
 			return refuse(err, ".limits.%s: %s", name, err->text);
 	}
 	return 0;

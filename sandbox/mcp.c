@@ -17,7 +17,8 @@ enum {
 };
 
 /* Takes ownership of `body`. */
-static void reply(struct mcp *mcp, struct json_object *id, const char *key, struct json_object *body)
+static void reply(struct mcp *mcp, struct json_object *id, const char *key,
+		  struct json_object *body)
 {
 	AUTO(json_object_put) struct json_object *message = json_object_new_object();
 	json_set_text(message, "jsonrpc", "2.0");
@@ -68,7 +69,8 @@ static void initialize(struct mcp *mcp, struct json_object *id, const char *want
 		       const struct strv *versions)
 {
 	/* The newest revision has no handshake. */
-	bool known = wanted && strv_contains(versions, wanted) && !text_equal(wanted, versions->items[0]);
+	bool known = wanted && strv_contains(versions, wanted) &&
+		     !text_equal(wanted, versions->items[0]);
 	struct json_object *result = json_object_new_object();
 	json_set_text(result, "protocolVersion", known ? wanted : versions->items[1]);
 	json_set_object(json_set_object(result, "capabilities"), "tools");
@@ -87,8 +89,8 @@ static void list_tools(struct mcp *mcp, struct json_object *id)
 		json_set_text(entry, "name", tool->name);
 		if (tool->description)
 			json_set_text(entry, "description", tool->description);
-		struct json_object *schema =
-			tool->parameters ? json_object_get(tool->parameters) : json_object_new_object();
+		struct json_object *schema = tool->parameters ? json_object_get(tool->parameters)
+							      : json_object_new_object();
 		json_set_text(json_set(entry, "inputSchema", schema), "type", "object");
 	}
 	reply(mcp, id, "result", result);
@@ -101,7 +103,8 @@ static void call_tool(struct mcp *mcp, struct json_object *id, struct json_objec
 	const struct tool *tool;
 	struct error err;
 	if (!name || (args && !json_object_is_type(args, json_type_object)))
-		reply(mcp, id, "error", fault(INVALID_PARAMS, "needs a name, and arguments as an object"));
+		reply(mcp, id, "error",
+		      fault(INVALID_PARAMS, "needs a name, and arguments as an object"));
 	else if (manifest_callable(mcp->manifest, name, &tool, &err) < 0)
 		reply(mcp, id, "error", fault(INVALID_PARAMS, err.text));
 	else
@@ -112,14 +115,19 @@ void mcp_deliver(void *context, struct json_object *id, struct json_object *resu
 {
 	const char *kind = json_get_text(result, "kind");
 	struct json_object *body = new_result(false), *output = json_get(result, "output");
-	struct json_object *content = json_push(json_set_array(body, "content"), json_object_new_object());
+	struct json_object *content =
+		json_push(json_set_array(body, "content"), json_object_new_object());
 	bool failed = json_get(result, "error") != NULL;
 	json_set_text(content, "type", "text");
 	if (json_as_text(output)) {
 		json_set(content, "text", json_object_get(output));
 	} else {
-		AUTO(free) char *text = xasprintf("%s%s", kind ? "sandbox error: " : failed ? "tool error: " : "",
-						  protocol_answer_text(result));
+		AUTO(free)
+		char *text = xasprintf("%s%s",
+				       kind	? "sandbox error: "
+				       : failed ? "tool error: "
+						: "",
+				       protocol_answer_text(result));
 		json_set_text(content, "text", text);
 	}
 	json_set_bool(body, "isError", failed);
@@ -135,7 +143,8 @@ static void take_request(struct mcp *mcp, struct json_object *id, const char *me
 	strv_split(&versions, VERSIONS, " ");
 	const char *version = json_get_text(json_get(params, "_meta"), META "protocolVersion");
 	if (version && !strv_contains(&versions, version)) {
-		struct json_object *error = fault(UNSUPPORTED_VERSION, "Unsupported protocol version");
+		struct json_object *error =
+			fault(UNSUPPORTED_VERSION, "Unsupported protocol version");
 		struct json_object *data = json_set_object(error, "data");
 		json_set(data, "supported", json_texts(&versions));
 		json_set_text(data, "requested", version);

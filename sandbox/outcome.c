@@ -6,8 +6,8 @@
 const char *outcome_kind(const struct outcome *outcome)
 {
 	static const char *const kinds[] = {
-		[ENDING_TIMEOUT] = "timeout",	  [ENDING_TOO_MUCH_OUTPUT] = "output",
-		[ENDING_WORK_FULL] = "disk", [ENDING_STOPPED] = "engine",
+		[ENDING_TIMEOUT] = "timeout", [ENDING_TOO_MUCH_OUTPUT] = "output",
+		[ENDING_WORK_FULL] = "disk",  [ENDING_STOPPED] = "engine",
 		[ENDING_ENGINE] = "engine",
 	};
 	return outcome->out_of_memory ? "memory" : kinds[outcome->ending];
@@ -16,9 +16,10 @@ const char *outcome_kind(const struct outcome *outcome)
 static char *cause(const struct outcome *outcome)
 {
 	const struct limits *limits = &outcome->limits;
-	AUTO(free) char *size = text_from_size(outcome->out_of_memory		   ? limits->memory :
-					       outcome->ending == ENDING_WORK_FULL ? limits->work :
-										     limits->output);
+	AUTO(free)
+	char *size = text_from_size(outcome->out_of_memory		  ? limits->memory
+				    : outcome->ending == ENDING_WORK_FULL ? limits->work
+									  : limits->output);
 	if (outcome->out_of_memory)
 		return xasprintf("out of memory: a process was killed at the limit%s%s",
 				 limits->memory ? " of " : "", limits->memory ? size : "");

@@ -14,7 +14,12 @@
 /* How long an entrypoint that has answered may take to exit, flushing its files. */
 #define LINGER_SECONDS 2.0
 
-enum state { QUEUED, WAITING, BUSY, ANSWERED };
+enum state {
+	QUEUED,
+	WAITING,
+	BUSY,
+	ANSWERED
+};
 
 struct slot {
 	enum state state;
@@ -50,7 +55,8 @@ int pool_new(const struct service *service, struct pool_options options, struct 
 	for (size_t i = 0; i < tool_count(pool); i++) {
 		const struct tool *tool = &service->project->manifest->tools[i];
 		if (tool_is_callable(tool))
-			TRY(project_read_profile(service->project, tool->name, &pool->profiles[i], err));
+			TRY(project_read_profile(service->project, tool->name, &pool->profiles[i],
+						 err));
 	}
 	*out = MOVE(pool);
 	return 0;
@@ -99,7 +105,8 @@ void pool_submit(struct pool *pool, const struct tool *tool, struct json_object 
 {
 	size_t index = (size_t)(tool - pool->service->project->manifest->tools);
 	*APPEND(pool->slots, pool->count) =
-		(struct slot){ QUEUED, index, NULL, json_object_get(ticket), json_object_get(args) };
+		(struct slot){ QUEUED, index, NULL, json_object_get(ticket),
+			       json_object_get(args) };
 	pool->last_used[index] = clock_now();
 }
 
@@ -215,7 +222,8 @@ static bool make_room(struct pool *pool, size_t tool, size_t waiting)
 	size_t stalest = SIZE_MAX;
 	double time = waiting ? 0 : pool->last_used[tool];
 	for (size_t i = 0; i < pool->count; i++) {
-		if (pool->slots[i].state == WAITING && pool->last_used[pool->slots[i].tool] < time) {
+		if (pool->slots[i].state == WAITING &&
+		    pool->last_used[pool->slots[i].tool] < time) {
 			time = pool->last_used[pool->slots[i].tool];
 			stalest = i;
 		}

@@ -1,4 +1,5 @@
-/* Containers that are started ahead and wait for a request. Each serves one call and is destroyed. */
+/* Containers that are started ahead and wait for a request. Each serves one call and is destroyed.
+ */
 #pragma once
 
 #include "sandbox/service.h"
@@ -15,8 +16,8 @@ struct pool_options {
 struct pool;
 
 /* Reads and checks the profile of every tool that can be called. */
-MUST_CHECK int pool_new(const struct service *service, struct pool_options options, struct pool **out,
-			struct error *err);
+MUST_CHECK int pool_new(const struct service *service, struct pool_options options,
+			struct pool **out, struct error *err);
 
 /* Ends all containers; calls in flight get no result. */
 void pool_free(struct pool *pool);

@@ -33,8 +33,8 @@ static int read_lock(struct project *project, bool needed, struct error *err)
 	TRY(r);
 	r = lock_parse(buf_text(&text), text.length, &project->lock, err);
 	if (r == -EINVAL)
-		return error_set(err, r, "%s: %s; restore it, or delete it and run `snug record`", path,
-				 err->text);
+		return error_set(err, r, "%s: %s; restore it, or delete it and run `snug record`",
+				 path, err->text);
 	return r < 0 ? error_wrap(err, r, "%s", path) : 0;
 }
 
@@ -43,8 +43,10 @@ int project_open(const char *dir, unsigned needs, struct project **out, struct e
 	AUTO(project_free) struct project *project = xcalloc(1, sizeof(*project));
 	project->dir = xstrdup(dir);
 	project->held = needs & NEED_WRITE ? open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-	if (project->held >= 0 && flock(project->held, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
-		return error_set(err, -EBUSY, "another snug is writing in %s; try again when it is done",
+	if (project->held >= 0 && flock(project->held, LOCK_EX | LOCK_NB) < 0 &&
+	    errno == EWOULDBLOCK)
+		return error_set(err, -EBUSY,
+				 "another snug is writing in %s; try again when it is done",
 				 text_equal(dir, ".") ? "this folder" : dir);
 	TRY(read_manifest(project, err));
 	TRY(read_lock(project, needs & NEED_LOCK, err));
@@ -87,8 +89,8 @@ int project_policy(const struct project *project, const char *tool, struct polic
 			continue;
 		struct grants grants = project_grants(project, name);
 		if (!grants.usage)
-			return error_set(err, -ENOENT, "%s is not in " LOCK_NAME "; run `snug record`",
-					 name);
+			return error_set(err, -ENOENT,
+					 "%s is not in " LOCK_NAME "; run `snug record`", name);
 		policy_add(out, &grants);
 	}
 	return 0;
@@ -194,7 +196,8 @@ static void remove_retired(const struct project *project, const struct lock *pre
 	for (size_t i = 0; previous && i < previous->tool_count; i++) {
 		const char *name = previous->tools[i].name;
 		AUTO(free) char *path = project_profile_path(project, name);
-		if (!strchr(name, '/') && !json_get(json_get(project->manifest->root, "tools"), name))
+		if (!strchr(name, '/') &&
+		    !json_get(json_get(project->manifest->root, "tools"), name))
 			unlink(path);
 	}
 }
@@ -215,7 +218,8 @@ int project_write(const struct project *project, bool with_lock, const struct lo
 		AUTO(free) char *path = path_join(project->dir, LOCK_NAME);
 		AUTO(free) char *text = lock_to_text(project->lock);
 		if (strlen(text) > LOCK_SIZE_LIMIT)
-			return error_set(err, -EFBIG, "%s would be larger than the limit of 64m", path);
+			return error_set(err, -EFBIG, "%s would be larger than the limit of 64m",
+					 path);
 		TRY(stage(&pending, path, text, err));
 	}
 	for (size_t i = 0; i < pending.count; i++)
@@ -238,7 +242,7 @@ int project_add_allow(const struct project *project, const struct strv *entries,
 	}
 	AUTO(manifest_free) struct manifest *check = NULL;
 	if (manifest_parse(buf_text(&text), text.length, &check, err) < 0)
-		return error_wrap(err, -EINVAL, "%s was left as it is, since it would become invalid",
-				  path);
+		return error_wrap(err, -EINVAL,
+				  "%s was left as it is, since it would become invalid", path);
 	return file_replace(path, text.data, text.length, err);
 }

@@ -21,7 +21,8 @@ enum project_need {
 	NEED_WRITE = 1 << 1, /* -EBUSY while another snug is writing here */
 };
 
-MUST_CHECK int project_open(const char *dir, unsigned needs, struct project **out, struct error *err);
+MUST_CHECK int project_open(const char *dir, unsigned needs, struct project **out,
+			    struct error *err);
 void project_free(struct project *project);
 AUTO_POINTER(struct project, project_free)
 

@@ -4,7 +4,8 @@
 #include "base/json.h"
 #include "base/text.h"
 
-int protocol_parse_args(const char *text, size_t length, struct json_object **out, struct error *err)
+int protocol_parse_args(const char *text, size_t length, struct json_object **out,
+			struct error *err)
 {
 	AUTO(json_object_put) struct json_object *args = NULL;
 	if (json_parse(text, length, JSON_TYPED, &args, err) < 0)
@@ -17,8 +18,9 @@ int protocol_parse_args(const char *text, size_t length, struct json_object **ou
 
 void protocol_send(struct container *container, const char *tool, struct json_object *args)
 {
-	AUTO(free) char *request =
-		xasprintf("{\"name\":\"%s\",\"args\":%s}\n", tool, args ? json_compact(args) : "{}");
+	AUTO(free)
+	char *request = xasprintf("{\"name\":\"%s\",\"args\":%s}\n", tool,
+				  args ? json_compact(args) : "{}");
 	container_send(container, request, strlen(request));
 }
 
@@ -43,7 +45,8 @@ struct json_object *protocol_answer(const struct buf *out)
 
 const char *protocol_answer_text(struct json_object *answer)
 {
-	struct json_object *value = json_get(answer, json_get(answer, "error") ? "error" : "output");
+	struct json_object *value =
+		json_get(answer, json_get(answer, "error") ? "error" : "output");
 	return json_as_text(value) ? json_as_text(value) : json_compact(value);
 }
 
@@ -112,9 +115,10 @@ char *case_failure(const struct tool_case *tool_case, const struct outcome *outc
 		return xasprintf("expected exit status %d, got %s", tool_case->exit, ending);
 	}
 	if (!tool_case->args) {
-		bool found = holds(buf_text(&outcome->out), outcome->out.length, tool_case->expect) ||
-			     holds(buf_text(&outcome->errors), outcome->errors.length,
-				   tool_case->expect);
+		bool found =
+			holds(buf_text(&outcome->out), outcome->out.length, tool_case->expect) ||
+			holds(buf_text(&outcome->errors), outcome->errors.length,
+			      tool_case->expect);
 		return found ? NULL : unexpected(tool_case->expect, buf_text(&outcome->out));
 	}
 
@@ -124,19 +128,21 @@ char *case_failure(const struct tool_case *tool_case, const struct outcome *outc
 	const char *text = protocol_answer_text(answer);
 	if (tool_case->error != (json_get(answer, "error") != NULL)) {
 		AUTO(free) char *got = text_excerpt(text, 300);
-		return xasprintf("%s: %s", tool_case->error ? "expected a tool error, got the output" :
-							       "tool error", got);
+		return xasprintf("%s: %s",
+				 tool_case->error ? "expected a tool error, got the output"
+						  : "tool error",
+				 got);
 	}
-	return holds(text, strlen(text), tool_case->expect) ? NULL :
-							      unexpected(tool_case->expect, text);
+	return holds(text, strlen(text), tool_case->expect) ? NULL
+							    : unexpected(tool_case->expect, text);
 }
 
 struct case_ref *cases_of(const struct manifest *manifest, size_t *count)
 {
 	struct case_ref *cases = NULL;
 	*count = 0;
-	for (const struct tool *tool = manifest->tools; tool < manifest->tools + manifest->tool_count;
-	     tool++)
+	for (const struct tool *tool = manifest->tools;
+	     tool < manifest->tools + manifest->tool_count; tool++)
 		for (size_t i = 0; i < tool->case_count; i++)
 			*APPEND(cases, *count) = (struct case_ref){ tool, &tool->cases[i], i + 1 };
 	return cases;

@@ -11,7 +11,8 @@ MUST_CHECK int protocol_parse_args(const char *text, size_t length, struct json_
 
 void protocol_send(struct container *container, const char *tool, struct json_object *args);
 
-/* The result object, with only `output` or `error` in it, or NULL if `out` is not a whole answer. */
+/* The result object, with only `output` or `error` in it, or NULL if `out` is not a whole answer.
+ */
 struct json_object *protocol_answer(const struct buf *out);
 
 /* An answer's output or error, as text. */

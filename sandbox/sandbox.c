@@ -34,10 +34,11 @@ int sandbox_from_manifest(const struct manifest *manifest, struct engine *engine
 	}
 	for (size_t i = 0; !argv->count && i < manifest->tool_count; i++)
 		if (tool_is_callable(&manifest->tools[i]))
-			return error_set(err, -EINVAL,
-					 "%s has no entrypoint to answer %s; set \"entrypoint\" in the "
-					 "manifest to \"builtin\" or to a command",
-					 manifest->image, manifest->tools[i].name);
+			return error_set(
+				err, -EINVAL,
+				"%s has no entrypoint to answer %s; set \"entrypoint\" in the "
+				"manifest to \"builtin\" or to a command",
+				manifest->image, manifest->tools[i].name);
 	*out = (struct sandbox){ .engine = engine,
 				 .image = image,
 				 .limits = manifest->limits,
@@ -55,9 +56,10 @@ void mounts_add(struct mounts *mounts, const char *source, const char *target, c
 static void add_storage(const struct sandbox *sandbox, const char *dir, struct mounts *out)
 {
 	const struct weakness *weakness = &sandbox->weakness;
-	AUTO(free) char *tmp = xasprintf("rw,%s,%s,nodev,size=%" PRIu64 ",mode=1777",
-					 weakness->tmp_exec ? "exec" : "noexec",
-					 weakness->tmp_suid ? "suid" : "nosuid", sandbox->limits.tmp);
+	AUTO(free)
+	char *tmp = xasprintf("rw,%s,%s,nodev,size=%" PRIu64 ",mode=1777",
+			      weakness->tmp_exec ? "exec" : "noexec",
+			      weakness->tmp_suid ? "suid" : "nosuid", sandbox->limits.tmp);
 	AUTO(free) char *private_work = path_join(dir, "work");
 	mounts_add(out, NULL, "/tmp", tmp);
 	mounts_add(out, sandbox->work ? sandbox->work : private_work, WORK_PATH, "rw");

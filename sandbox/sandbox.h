@@ -29,7 +29,8 @@ struct sandbox {
 	/* If set, these options stand in for snug's own hardening, limits and /work. */
 	const struct run_command *command;
 	struct limits limits;
-	const char *seccomp; /* a profile's text, SECCOMP_NONE, or NULL to leave the command's own */
+	const char
+		*seccomp; /* a profile's text, SECCOMP_NONE, or NULL to leave the command's own */
 	const struct strv *argv;
 	const char *cwd; /* NULL for the image's */
 

@@ -27,7 +27,8 @@ struct copy {
 
 static int give_away(int dir, const char *name)
 {
-	return geteuid() ? 0 : fchownat(dir, name, sandbox_uid(), sandbox_gid(), AT_SYMLINK_NOFOLLOW);
+	return geteuid() ? 0
+			 : fchownat(dir, name, sandbox_uid(), sandbox_gid(), AT_SYMLINK_NOFOLLOW);
 }
 
 /* Opens the folder that the first `count` parts name beneath `root`. Sets errno on failure. */
@@ -37,7 +38,8 @@ static int descend(int root, const struct strv *parts, size_t count, bool create
 	for (size_t i = 0; dir >= 0 && i < count; i++) {
 		const char *name = parts->items[i];
 		bool made = create && mkdirat(dir, name, 0755) == 0;
-		bool ready = !made || (fchmodat(dir, name, 0755, 0) == 0 && give_away(dir, name) == 0);
+		bool ready =
+			!made || (fchmodat(dir, name, 0755, 0) == 0 && give_away(dir, name) == 0);
 		int next = ready ? openat(dir, name, OPEN_FOLDER) : -1, cause = errno;
 		close(dir);
 		dir = next;
@@ -48,7 +50,8 @@ static int descend(int root, const struct strv *parts, size_t count, bool create
 
 static int copy_content(int from, int to, const char *name)
 {
-	AUTO(fd_close) int source = openat(from, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	AUTO(fd_close)
+	int source = openat(from, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	if (source < 0)
 		return -1;
 	AUTO(fd_close) int target = openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -61,7 +64,8 @@ static int copy_content(int from, int to, const char *name)
 static int copy_link(int from, int to, const char *name)
 {
 	char target[PATH_MAX] = "";
-	return readlinkat(from, name, target, sizeof(target) - 1) < 0 ? -1 : symlinkat(target, to, name);
+	return readlinkat(from, name, target, sizeof(target) - 1) < 0 ? -1
+								      : symlinkat(target, to, name);
 }
 
 static int copy_children(struct copy *copy, int from, int to, const char *path, int depth);
@@ -77,13 +81,15 @@ static int make_entry(struct copy *copy, int from, int to, const char *path,
 		return mkfifoat(to, name, 0600);
 	if (S_ISDIR(status->st_mode)) {
 		AUTO(fd_close) int source = openat(from, name, OPEN_FOLDER);
-		AUTO(fd_close) int target =
-			source < 0 || mkdirat(to, name, 0700) < 0 ? -1 : openat(to, name, OPEN_FOLDER);
+		AUTO(fd_close)
+		int target =
+			source < 0 || mkdirat(to, name, 0700) < 0 ? -1
+								  : openat(to, name, OPEN_FOLDER);
 		return target < 0 ? -1 : copy_children(copy, source, target, path, depth + 1);
 	}
 
-	AUTO(free) char *inode =
-		xasprintf("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+	AUTO(free)
+	char *inode = xasprintf("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
 	const char *first = json_get_text(copy->linked, inode);
 	if (first)
 		return linkat(copy->work, first, to, name, 0);
@@ -166,13 +172,15 @@ static int write_file(int work, const char *path, struct json_object *content, s
 	strv_split(&parts, path, "/");
 	AUTO(fd_close) int dir = descend(work, &parts, parts.count - 1, true);
 	const char *name = parts.items[parts.count - 1];
-	AUTO(fd_close) int fd =
-		dir < 0 ? -1 :
-			  openat(dir, name,
+	AUTO(fd_close)
+	int fd =
+		dir < 0 ? -1
+			: openat(dir, name,
 				 O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
 				 0644);
 	if (fd < 0 || fchmod(fd, 0644) < 0 || give_away(dir, name) < 0 ||
-	    fd_write_all(fd, json_as_text(content), (size_t)json_object_get_string_len(content)) < 0)
+	    fd_write_all(fd, json_as_text(content), (size_t)json_object_get_string_len(content)) <
+		    0)
 		return refuse_path("file", path, err);
 	return 0;
 }

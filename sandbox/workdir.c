@@ -24,13 +24,27 @@ static bool is_within(const char *path, const char *dir)
 const char *workdir_objection(const char *path)
 {
 	static const char *const trees[] = {
-		"/bin",	 "/boot",    "/dev", "/etc",	 "/lib",	    "/lib32",
-		"/lib64", "/proc",    "/run", "/sbin",	 "/sys",	    "/usr",
-		"/var/log", "/var/run", "/var/spool", "/var/lib/docker", "/var/lib/containers",
+		"/bin",
+		"/boot",
+		"/dev",
+		"/etc",
+		"/lib",
+		"/lib32",
+		"/lib64",
+		"/proc",
+		"/run",
+		"/sbin",
+		"/sys",
+		"/usr",
+		"/var/log",
+		"/var/run",
+		"/var/spool",
+		"/var/lib/docker",
+		"/var/lib/containers",
 		"/var/lib/kubelet",
 	};
-	static const char *const folders[] = { "/",	   "/home",	 "/media",   "/mnt",
-					       "/opt",	   "/srv",	 "/tmp",     "/var",
+	static const char *const folders[] = { "/",	     "/home",	 "/media",  "/mnt",
+					       "/opt",	     "/srv",	 "/tmp",    "/var",
 					       "/var/cache", "/var/lib", "/var/tmp" };
 	for (size_t i = 0; i < COUNT(trees); i++)
 		if (is_within(path, trees[i]) && !text_after(path, "/dev/shm/") &&
@@ -68,8 +82,9 @@ static int check_known(int dir, const char *real, const char *path, struct error
 		return error_set(err, -EPERM, "%s belongs to another user", path);
 
 	/* A folder that was removed and made again under the same name is another folder. */
-	AUTO(free) char *mark = xasprintf("%llu %lld.%u\n", status.stx_ino, status.stx_btime.tv_sec,
-					  status.stx_btime.tv_nsec);
+	AUTO(free)
+	char *mark = xasprintf("%llu %lld.%u\n", status.stx_ino, status.stx_btime.tv_sec,
+			       status.stx_btime.tv_nsec);
 	AUTO(free) char *record = NULL;
 	AUTO(buf_free) struct buf known = { 0 };
 	TRY(cache_entry("work", real, &record, err));
@@ -81,9 +96,10 @@ static int check_known(int dir, const char *real, const char *path, struct error
 	buf_free(&known);
 	if (file_read(record, KIB, &known, err) == 0 && text_equal(known.data, mark))
 		return 0;
-	return error_set(err, -ENOTEMPTY,
-			 "%s is not empty and snug has not used it before; give a new or empty folder",
-			 path);
+	return error_set(
+		err, -ENOTEMPTY,
+		"%s is not empty and snug has not used it before; give a new or empty folder",
+		path);
 }
 
 int workdir_adopt(const char *path, char **out, struct error *err)
@@ -108,7 +124,8 @@ int workdir_adopt(const char *path, char **out, struct error *err)
 		return error_set(err, -EPERM, "%s is %s, so it cannot be a work directory", path,
 				 objection);
 	TRY(check_known(dir, real, path, err));
-	if (chmod(self, 0700) < 0 || (geteuid() == 0 && chown(self, sandbox_uid(), sandbox_gid()) < 0))
+	if (chmod(self, 0700) < 0 ||
+	    (geteuid() == 0 && chown(self, sandbox_uid(), sandbox_gid()) < 0))
 		return error_errno(err, "%s", path);
 	*out = MOVE(real);
 	return 0;

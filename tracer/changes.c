@@ -60,8 +60,8 @@ static bool is_current(const struct project *project, const char *tool)
 	return project_read_profile(project, tool, &text, &ignored) == 0;
 }
 
-static int describe_tool(const struct project *project, const struct lock *previous, const char *name,
-			 struct json_object *tool, struct error *err)
+static int describe_tool(const struct project *project, const struct lock *previous,
+			 const char *name, struct json_object *tool, struct error *err)
 {
 	struct target target = { project->lock->abi };
 	AUTO(policy_free) struct policy policy = { 0 };
@@ -82,7 +82,8 @@ static int describe_tool(const struct project *project, const struct lock *previ
 	if (filter_load(path, &target, &before, err) < 0)
 		return 0;
 	json_set_int(tool, "previous_size", (int64_t)explore_size(before));
-	const struct usage *usages[] = { lock_usage(previous, name), lock_usage(project->lock, name) };
+	const struct usage *usages[] = { lock_usage(previous, name),
+					 lock_usage(project->lock, name) };
 	return add_differences(tool, before, after, &policy, usages, err);
 }
 

@@ -73,9 +73,12 @@ static int compare_spellings(const void *a, const void *b)
 /* Finds or adds the entry for a record; a new one has SIZE_MAX for its group. */
 static struct spelling *spelling_of(struct log_reader *reader, const struct log_record *record)
 {
-	const int64_t head[] = { record->abi,	      record->number,
-				 record->verdict,     record->interpreted,
-				 (int64_t)record->name.length, (int64_t)record->command.length };
+	const int64_t head[] = { record->abi,
+				 record->number,
+				 record->verdict,
+				 record->interpreted,
+				 (int64_t)record->name.length,
+				 (int64_t)record->command.length };
 	struct buf *key = &reader->key;
 	key->length = 0;
 	buf_add(key, &(struct spelling){ SIZE_MAX }, sizeof(struct spelling));
@@ -112,16 +115,17 @@ static size_t group_of(struct log_reader *reader, const struct log_record *recor
 	if (canonical->group != SIZE_MAX)
 		return spelling->group = canonical->group;
 
-	const char *known = record->abi != ABI_COUNT && record->number >= 0 ?
-				    abi_call_name(record->abi, (uint32_t)record->number) :
-				    NULL;
-	char *name = record->number >= 0 && !known ? xasprintf("syscall %" PRId32, (int32_t)record->number) :
-		     record->name.length	   ? xstrndup(record->name.start, record->name.length) :
-						     xstrdup(known ? known : "unknown");
+	const char *known = record->abi != ABI_COUNT && record->number >= 0
+				    ? abi_call_name(record->abi, (uint32_t)record->number)
+				    : NULL;
+	char *name = record->number >= 0 && !known
+			     ? xasprintf("syscall %" PRId32, (int32_t)record->number)
+		     : record->name.length ? xstrndup(record->name.start, record->name.length)
+					   : xstrdup(known ? known : "unknown");
 	struct log_summary *summary = &reader->summary;
-	*APPEND(summary->groups, summary->group_count) = (struct log_group){
-		record->abi, record->number, record->verdict, name, MOVE(command), MOVE(program)
-	};
+	*APPEND(summary->groups, summary->group_count) =
+		(struct log_group){ record->abi, record->number, record->verdict,
+				    name,	 MOVE(command),	 MOVE(program) };
 	return spelling->group = canonical->group = summary->group_count - 1;
 }
 
@@ -129,9 +133,12 @@ static bool is_duplicate(struct log_reader *reader, const struct log_record *rec
 {
 	/* ausearch -i prints the time in the local style, so there the other facts must do. */
 	uint32_t tag = ((record->serial / RECENT_EVENTS * 31 + record->pid) * 2654435761U +
-			(uint32_t)record->number) << 1 | 1;
+			(uint32_t)record->number)
+			       << 1 |
+		       1;
 	struct recent *slot = &reader->recent[record->serial % RECENT_EVENTS];
-	if (slot->tag == tag && (!slot->seconds || !record->seconds || slot->seconds == record->seconds))
+	if (slot->tag == tag &&
+	    (!slot->seconds || !record->seconds || slot->seconds == record->seconds))
 		return true;
 	*slot = (struct recent){ tag, record->seconds };
 	return false;
@@ -192,7 +199,8 @@ int log_feed(struct log_reader *reader, const char *data, size_t length, struct 
 	if (!reader->summary.lines && length >= 2 &&
 	    (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0 ||
 	     memcmp(data, "\x1f\x8b", 2) == 0))
-		return error_set(err, -EINVAL, "line 1: UTF-16 or compressed; give it as plain UTF-8");
+		return error_set(err, -EINVAL,
+				 "line 1: UTF-16 or compressed; give it as plain UTF-8");
 
 	while (lines_take(&reader->lines, &data, &length, LOG_LINE_LIMIT)) {
 		take_line(reader);

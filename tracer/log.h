@@ -28,7 +28,8 @@ struct log_summary {
 
 static inline uint64_t log_group_count(const struct log_group *group)
 {
-	return group->with_serial > group->without_serial ? group->with_serial : group->without_serial;
+	return group->with_serial > group->without_serial ? group->with_serial
+							  : group->without_serial;
 }
 
 struct log_reader;
@@ -38,6 +39,7 @@ void log_reader_free(struct log_reader *reader);
 AUTO_POINTER(struct log_reader, log_reader_free)
 
 /* Takes the next bytes, cut anywhere; a length of 0 ends the input. Too many groups is -EFBIG. */
-MUST_CHECK int log_feed(struct log_reader *reader, const char *data, size_t length, struct error *err);
+MUST_CHECK int log_feed(struct log_reader *reader, const char *data, size_t length,
+			struct error *err);
 
 RETURNS_NONNULL const struct log_summary *log_summary(const struct log_reader *reader);

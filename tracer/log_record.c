@@ -10,7 +10,11 @@
 
 #define ENRICHED "\x1d"
 
-enum type { TYPE_OTHER, TYPE_SECCOMP, TYPE_ABNORMAL_END };
+enum type {
+	TYPE_OTHER,
+	TYPE_SECCOMP,
+	TYPE_ABNORMAL_END
+};
 
 /* Only the text before the first field counts, since a program chooses its own name. */
 static enum type type_of(const char *line, const char *fields)
@@ -19,9 +23,9 @@ static enum type type_of(const char *line, const char *fields)
 		const char *word;
 		enum type type;
 	} words[] = {
-		{ "type=SECCOMP ", TYPE_SECCOMP },	   { "type=1326 ", TYPE_SECCOMP },
-		{ ": SECCOMP ", TYPE_SECCOMP },		   { "type=ANOM_ABEND ", TYPE_ABNORMAL_END },
-		{ "type=1701 ", TYPE_ABNORMAL_END },	   { ": ANOM_ABEND ", TYPE_ABNORMAL_END },
+		{ "type=SECCOMP ", TYPE_SECCOMP },	 { "type=1326 ", TYPE_SECCOMP },
+		{ ": SECCOMP ", TYPE_SECCOMP },		 { "type=ANOM_ABEND ", TYPE_ABNORMAL_END },
+		{ "type=1701 ", TYPE_ABNORMAL_END },	 { ": ANOM_ABEND ", TYPE_ABNORMAL_END },
 		{ "type=UNKNOWN[1326] ", TYPE_SECCOMP },
 	};
 	if (text_after(line, "SECCOMP "))
@@ -36,7 +40,8 @@ static const char *find_last(const char *start, const char *end, const char *key
 {
 	size_t length = strlen(key);
 	while (end > start && (end = memrchr(start, '=', (size_t)(end - start))))
-		if ((size_t)(end + 1 - start) >= length && memcmp(end + 1 - length, key, length) == 0)
+		if ((size_t)(end + 1 - start) >= length &&
+		    memcmp(end + 1 - length, key, length) == 0)
 			return end + 1;
 	return NULL;
 }
@@ -70,10 +75,14 @@ static bool read_verdict(struct span code, uint32_t *out)
 		const char *word;
 		uint32_t kind;
 	} words[] = {
-		{ "kill", SECCOMP_RET_KILL_THREAD },	      { "kill-thread", SECCOMP_RET_KILL_THREAD },
-		{ "kill-process", SECCOMP_RET_KILL_PROCESS }, { "trap", SECCOMP_RET_TRAP },
-		{ "errno", SECCOMP_RET_ERRNO },		      { "user-notify", SECCOMP_RET_USER_NOTIF },
-		{ "trace", SECCOMP_RET_TRACE },		      { "log", SECCOMP_RET_LOG },
+		{ "kill", SECCOMP_RET_KILL_THREAD },
+		{ "kill-thread", SECCOMP_RET_KILL_THREAD },
+		{ "kill-process", SECCOMP_RET_KILL_PROCESS },
+		{ "trap", SECCOMP_RET_TRAP },
+		{ "errno", SECCOMP_RET_ERRNO },
+		{ "user-notify", SECCOMP_RET_USER_NOTIF },
+		{ "trace", SECCOMP_RET_TRACE },
+		{ "log", SECCOMP_RET_LOG },
 		{ "allow", SECCOMP_RET_ALLOW },
 	};
 	for (size_t i = 0; code.length && *code.start != '0' && i < COUNT(words); i++) {
@@ -94,7 +103,8 @@ static void read_call(struct span arch, struct span call, struct log_record *out
 	const char *unknown = text_after(call.start, "unknown-syscall(");
 	unknown = unknown ? unknown : text_after(call.start, "unknown(");
 	bool numbered = unknown || isdigit((unsigned char)*call.start) || *call.start == '-';
-	uint32_t number = numbered ? (uint32_t)strtoul(unknown ? unknown : call.start, NULL, 10) : 0;
+	uint32_t number =
+		numbered ? (uint32_t)strtoul(unknown ? unknown : call.start, NULL, 10) : 0;
 
 	char *end;
 	uint32_t audit = (uint32_t)strtoul(word, &end, 16);
@@ -131,14 +141,17 @@ enum log_line log_parse_text(const char *line, struct log_record *out)
 	const char *pid = find_last(fields, command, " pid=");
 	command += strlen(" comm=");
 	const char *command_end = program ? program - strlen(" exe=") : names_end;
-	out->command = (struct span){ command, command_end > command ? (size_t)(command_end - command) : 0 };
-	out->program = (struct span){ program ? program : "", program ? (size_t)(names_end - program) : 0 };
+	out->command = (struct span){ command,
+				      command_end > command ? (size_t)(command_end - command) : 0 };
+	out->program = (struct span){ program ? program : "",
+				      program ? (size_t)(names_end - program) : 0 };
 	out->pid = pid ? (uint32_t)strtoul(pid, NULL, 10) : 0;
 	read_stamp(line, fields, out);
 
 	if (type == TYPE_ABNORMAL_END) {
 		out->interpreted = span_is(word_at(signal), "SIGSYS");
-		return out->interpreted || strtol(signal, NULL, 10) == SIGSYS ? LINE_RECORD : LINE_OTHER;
+		return out->interpreted || strtol(signal, NULL, 10) == SIGSYS ? LINE_RECORD
+									      : LINE_OTHER;
 	}
 	struct span arch = word_at(find_last(signal, end, " arch="));
 	struct span call = word_at(find_last(signal, end, " syscall="));
@@ -166,7 +179,8 @@ char *log_journal_to_text(const char *line, size_t length)
 		return NULL;
 
 	struct buf text = { 0 };
-	const char *type = json_get_text(entry, "_AUDIT_TYPE"), *id = json_get_text(entry, "_AUDIT_ID");
+	const char *type = json_get_text(entry, "_AUDIT_TYPE"),
+		   *id = json_get_text(entry, "_AUDIT_ID");
 	const char *time = json_get_text(entry, "_SOURCE_REALTIME_TIMESTAMP");
 	if (type)
 		buf_printf(&text, "type=%s audit(%.*s.0:%s): ", type,
@@ -174,10 +188,11 @@ char *log_journal_to_text(const char *line, size_t length)
 			   id ? id : "");
 	add_value(&text, json_get(entry, "MESSAGE"));
 
-	/* The same facts are also fields of the entry, which is all there is if the message was cut. */
+	/* The same facts are also fields of the entry, which is all there is if the message was
+	 * cut. */
 	static const char *const fields[][2] = {
-		{ " uid=0 pid=", "_PID" },	     { " comm=\"", "_COMM" },
-		{ "\" exe=\"", "_EXE" },	     { "\" sig=", "_AUDIT_FIELD_SIG" },
+		{ " uid=0 pid=", "_PID" },	   { " comm=\"", "_COMM" },
+		{ "\" exe=\"", "_EXE" },	   { "\" sig=", "_AUDIT_FIELD_SIG" },
 		{ " arch=", "_AUDIT_FIELD_ARCH" }, { " syscall=", "_AUDIT_FIELD_SYSCALL" },
 		{ " code=", "_AUDIT_FIELD_CODE" },
 	};

@@ -20,7 +20,11 @@ struct log_record {
 	uint32_t serial, seconds; /* 0 where unknown */
 };
 
-enum log_line { LINE_OTHER, LINE_RECORD, LINE_UNREADABLE };
+enum log_line {
+	LINE_OTHER,
+	LINE_RECORD,
+	LINE_UNREADABLE
+};
 
 /* `line` ends with a NUL. */
 enum log_line log_parse_text(const char *line, struct log_record *out);

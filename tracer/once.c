@@ -77,7 +77,8 @@ int once_on_host(const struct strv *command, struct trace_plan plan, const int s
 		struct signalfd_siginfo info;
 		poll(fds, COUNT(fds), -1);
 		/* What comes from the terminal has reached the whole process group already. */
-		if (fds[1].revents && read(signals, &info, sizeof(info)) > 0 && info.ssi_code != SI_KERNEL)
+		if (fds[1].revents && read(signals, &info, sizeof(info)) > 0 &&
+		    info.ssi_code != SI_KERNEL)
 			kill(tracer, (int)info.ssi_signo);
 		open = !fds[0].revents || buf_read(&channel, ours) > 0;
 	}
@@ -177,8 +178,8 @@ int once_in_container(struct engine *engine, struct run_command *command, struct
 	raise_limit(command, "pids-limit", TRACER_PIDS);
 
 	AUTO(free) char *outer = outer_profile();
-	struct sandbox sandbox = { engine, image, command, .seccomp = outer, .argv = &argv,
-				   .stdio = stdio };
+	struct sandbox sandbox = { engine,	     image,	    command,
+				   .seccomp = outer, .argv = &argv, .stdio = stdio };
 	plan.health = &health;
 	out->has_health = health.count > 0;
 	AUTO(container_release) struct container *container = NULL;

@@ -18,8 +18,8 @@ void once_adapt_command(struct run_command *command, struct strv *dropped);
 
 /* A trace that did not see the run to its end is an error in both of these. */
 MUST_CHECK int once_in_container(struct engine *engine, struct run_command *command,
-				 struct trace_plan plan, const int stdio[3],
-				 struct once *out, struct error *err);
+				 struct trace_plan plan, const int stdio[3], struct once *out,
+				 struct error *err);
 
 MUST_CHECK int once_on_host(const struct strv *argv, struct trace_plan plan, const int stdio[3],
 			    struct once *out, struct error *err);

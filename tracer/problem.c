@@ -11,7 +11,8 @@ static int in_manifest_order(const void *a, const void *b)
 	return (left->number > right->number) - (left->number < right->number);
 }
 
-void problems_add(struct problems *problems, struct case_ref at, char *failure, struct usage *denials)
+void problems_add(struct problems *problems, struct case_ref at, char *failure,
+		  struct usage *denials)
 {
 	if (!failure && !denials->count)
 		return;

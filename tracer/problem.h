@@ -17,7 +17,8 @@ struct problems {
 };
 
 /* Takes `failure` and the contents of `denials`. With neither, nothing is added. */
-void problems_add(struct problems *problems, struct case_ref at, char *failure, struct usage *denials);
+void problems_add(struct problems *problems, struct case_ref at, char *failure,
+		  struct usage *denials);
 
 void problems_free(struct problems *problems);
 AUTO_VALUE(struct problems, problems_free)

@@ -46,7 +46,8 @@ AUTO_VALUE(struct recording, recording_free)
 
 static struct grants grants_of(const struct recording *recording, size_t index)
 {
-	struct grants grants = project_grants(recording->project, recording->cases[index].tool->name);
+	struct grants grants =
+		project_grants(recording->project, recording->cases[index].tool->name);
 	grants.abi = ABI_NATIVE;
 	return grants;
 }
@@ -59,7 +60,8 @@ static int start(void *context, size_t index, struct container **out, struct err
 	struct job *job = &recording->jobs[index];
 
 	struct grants grants = grants_of(recording, index);
-	bool special = permits_single_out(&grants.allow, grants.tool) || permits_single_out(&grants.deny, grants.tool);
+	bool special = permits_single_out(&grants.allow, grants.tool) ||
+		       permits_single_out(&grants.deny, grants.tool);
 	size_t owner = special ? (size_t)(at->tool - manifest->tools) : manifest->tool_count;
 	struct filter **guard = &recording->guards[2 * owner + job->with_optional];
 	if (!*guard)
@@ -68,8 +70,8 @@ static int start(void *context, size_t index, struct container **out, struct err
 	struct sandbox sandbox = *recording->sandbox;
 	struct trace_plan plan = { *guard, .record = true, .known = &job->trace.usage };
 	if (job->restarts < RESTARTS_MAX)
-		plan.patience = text_equal(sandbox.engine->name, "oci") ? PATIENCE_DIRECT :
-									  PATIENCE_DAEMON;
+		plan.patience =
+			text_equal(sandbox.engine->name, "oci") ? PATIENCE_DIRECT : PATIENCE_DAEMON;
 	case_prepare(&sandbox, at->tool_case);
 	int r = trace_start(&sandbox, &plan, out, err);
 	if (r < 0)
@@ -106,7 +108,8 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 	struct job *job = &recording->jobs[index];
 	if (outcome->ending == ENDING_ENGINE) {
 		AUTO(free) char *text = outcome_text(outcome);
-		return error_set(err, -ECHILD, "%s, case %zu: %s", at->tool->name, at->number, text);
+		return error_set(err, -ECHILD, "%s, case %zu: %s", at->tool->name, at->number,
+				 text);
 	}
 	trace_decode(&outcome->channel, &job->trace);
 	if (job->trace.late_hot) {
@@ -132,7 +135,8 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 int record_cases(const struct project *project, const struct sandbox *sandbox, bool exact,
 		 struct usage *usages, struct problems *problems, struct error *err)
 {
-	AUTO(recording_free) struct recording recording = { project, sandbox, .problems = problems };
+	AUTO(recording_free)
+	struct recording recording = { project, sandbox, .problems = problems };
 	recording.cases = cases_of(project->manifest, &recording.count);
 	recording.jobs = xcalloc(recording.count, sizeof(*recording.jobs));
 	recording.guards = xcalloc(guard_count(&recording), sizeof(struct filter *));

@@ -8,8 +8,9 @@
  * Traces every case in `sandbox`. `usages` has one zeroed entry for each tool, in the manifest's
  * order. Cases that fail, or make a guarded call, go in `problems`.
  */
-MUST_CHECK int record_cases(const struct project *project, const struct sandbox *sandbox, bool exact,
-			    struct usage *usages, struct problems *problems, struct error *err);
+MUST_CHECK int record_cases(const struct project *project, const struct sandbox *sandbox,
+			    bool exact, struct usage *usages, struct problems *problems,
+			    struct error *err);
 
 /*
  * Runs every case, untraced, under its tool's entry in `profiles`; a NULL entry skips the tool.

@@ -46,7 +46,8 @@ static int start(void *context, size_t index, struct container **out, struct err
 	if (replay->jobs[index].auditing) {
 		struct target target = engine_target(sandbox.engine);
 		if (!replay->filters[tool])
-			TRY(filter_from_text(sandbox.seccomp, &target, &replay->filters[tool], err));
+			TRY(filter_from_text(sandbox.seccomp, &target, &replay->filters[tool],
+					     err));
 		TRY(trace_start(&sandbox, &(struct trace_plan){ replay->filters[tool] }, out, err));
 	} else {
 		TRY(container_start(&sandbox, out, err));
@@ -81,11 +82,12 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 	return 0;
 }
 
-int replay_cases(const struct project *project, const struct sandbox *sandbox, char *const *profiles,
-		 bool audit_all, struct problems *problems, struct error *err)
+int replay_cases(const struct project *project, const struct sandbox *sandbox,
+		 char *const *profiles, bool audit_all, struct problems *problems,
+		 struct error *err)
 {
-	AUTO(replay_free) struct replay replay = { project, sandbox, profiles, audit_all,
-						   .problems = problems };
+	AUTO(replay_free)
+	struct replay replay = { project, sandbox, profiles, audit_all, .problems = problems };
 	replay.cases = cases_of(project->manifest, &replay.count);
 	replay.jobs = xcalloc(replay.count, sizeof(*replay.jobs));
 	replay.filters = xcalloc(project->manifest->tool_count, sizeof(struct filter *));

@@ -50,7 +50,8 @@ static struct json_object *cases_of_tool(struct json_object *root, const char *t
 static void add_candidates(struct json_object *root, const struct image *image)
 {
 	for (size_t i = 0; i < COUNT(candidates); i++) {
-		struct json_object *entry = json_push(cases_of_tool(root, "run_shell"), json_object_new_object());
+		struct json_object *entry =
+			json_push(cases_of_tool(root, "run_shell"), json_object_new_object());
 		json_set_text(json_set_object(entry, "args"), "command", candidates[i].command);
 		json_set_text(entry, "expect", candidates[i].expect);
 	}
@@ -61,7 +62,8 @@ static void add_candidates(struct json_object *root, const struct image *image)
 		return;
 	struct json_object *own = json_set_object(json_get(root, "tools"), "main");
 	json_set_text(own, "description", "The image's own command.");
-	json_set(json_push(json_set_array(own, "cases"), json_object_new_object()), "argv", json_texts(&argv));
+	json_set(json_push(json_set_array(own, "cases"), json_object_new_object()), "argv",
+		 json_texts(&argv));
 }
 
 static int use_manifest(struct project *project, struct json_object *root, struct error *err)
@@ -91,7 +93,8 @@ static int drop_failing(struct service *service, struct json_object *root, struc
 	}
 	if (r == 0 && !cases_of_tool(root, "read_file"))
 		return error_set(err, -ECHILD, "the builtin entrypoint fails in it: %s",
-				 problems.items[0].failure ? problems.items[0].failure : "a guarded call");
+				 problems.items[0].failure ? problems.items[0].failure
+							   : "a guarded call");
 	return r;
 }
 

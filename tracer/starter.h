@@ -7,5 +7,6 @@
 struct json_object *starter_generic(const char *reference);
 
 /* The same, plus those of a few ordinary commands that turn out to work in this image. */
-MUST_CHECK int starter_for_image(const char *reference, const char *dir, struct engine_choice choice,
-				 struct json_object **out, struct error *err);
+MUST_CHECK int starter_for_image(const char *reference, const char *dir,
+				 struct engine_choice choice, struct json_object **out,
+				 struct error *err);

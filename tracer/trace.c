@@ -34,9 +34,11 @@ static uint32_t add_notes(struct buf *out)
 {
 	uint32_t count = 0;
 	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++) {
-		struct wire_note note = { 0, 0, role_of(call->name), call->key.index, call->key.mask };
+		struct wire_note note = { 0, 0, role_of(call->name), call->key.index,
+					  call->key.mask };
 		for (enum abi abi = 0; (note.role || note.key_mask) && abi < ABI_COUNT; abi++) {
-			if (abis[abi].host != ABI_NATIVE || !abi_call_number(abi, call->name, &note.number))
+			if (abis[abi].host != ABI_NATIVE ||
+			    !abi_call_number(abi, call->name, &note.number))
 				continue;
 			note.arch = abis[abi].audit;
 			buf_add(out, &note, sizeof(note));
@@ -59,7 +61,8 @@ void trace_encode(const struct trace_plan *plan, struct buf *out)
 		const struct sighting *seen = &plan->known->items[i];
 		if (sighting_denied(seen))
 			continue;
-		struct wire_key key = { abis[seen->call.abi].audit, seen->call.number, seen->value };
+		struct wire_key key = { abis[seen->call.abi].audit, seen->call.number,
+					seen->value };
 		buf_add(out, &key, sizeof(key));
 		head.known_count++;
 	}
@@ -70,7 +73,8 @@ void trace_encode(const struct trace_plan *plan, struct buf *out)
 	memcpy(out->data, &head, sizeof(head));
 }
 
-static void add_sighting(const struct wire_event *event, const struct strv *texts, struct usage *usage)
+static void add_sighting(const struct wire_event *event, const struct strv *texts,
+			 struct usage *usage)
 {
 	struct sighting seen = { .call.number = (uint32_t)event->call.nr,
 				 .verdict = event->verdict,
@@ -120,8 +124,8 @@ void trace_free(struct trace *trace)
 	*trace = (struct trace){ 0 };
 }
 
-int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan, struct container **out,
-		struct error *err)
+int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan,
+		struct container **out, struct error *err)
 {
 	AUTO(buf_free) struct buf greeting = { 0 };
 	AUTO(strv_free) struct strv argv = { 0 };

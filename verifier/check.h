@@ -17,9 +17,11 @@ struct gate_state {
 	const struct verification *job;
 	struct limits expected;
 	struct inspection inspection;
-	struct lane *control; /* unfiltered: the same calls, the container's state, and its limits */
+	struct lane
+		*control; /* unfiltered: the same calls, the container's state, and its limits */
 	const char *withheld; /* why nothing was started, or NULL */
-	const struct evidence *evidence; /* the profile at hand, for checks that are made for each */
+	const struct evidence
+		*evidence; /* the profile at hand, for checks that are made for each */
 	const struct check *check; /* the check at hand */
 	struct results *results;
 };
@@ -51,7 +53,8 @@ extern const struct check checks[];
 extern const size_t check_count;
 
 /* Gives the check at hand a result. */
-void check_say(struct gate_state *gate, enum status status, const char *format, ...) PRINTF_LIKE(3, 4);
+void check_say(struct gate_state *gate, enum status status, const char *format, ...)
+	PRINTF_LIKE(3, 4);
 void check_say_layer(struct gate_state *gate, enum status status, const char *layer,
 		     const char *format, ...) PRINTF_LIKE(4, 5);
 

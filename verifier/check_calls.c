@@ -61,14 +61,16 @@ bool check_covers(const struct check *check, const struct hazard *hazard)
 {
 	AUTO(free) char *list = xasprintf(" %s ", check->calls ? check->calls : hazard->call->name);
 	AUTO(free) char *word = xasprintf(" %s ", hazard->call->name);
-	return (check->ability == BASIC || hazard->ability == check->ability) && strstr(list, word) &&
-	       (!check->value || hazard->pattern.value == check->value);
+	return (check->ability == BASIC || hazard->ability == check->ability) &&
+	       strstr(list, word) && (!check->value || hazard->pattern.value == check->value);
 }
 
-static void add_probes(const struct hazard *hazard, enum abi abi, struct call **calls, size_t *count)
+static void add_probes(const struct hazard *hazard, enum abi abi, struct call **calls,
+		       size_t *count)
 {
 	uint32_t value = hazard->pattern.value;
-	if (hazard->ability == RAW_SOCKETS && value != AF_PACKET && value != AF_ALG && value != AF_VSOCK)
+	if (hazard->ability == RAW_SOCKETS && value != AF_PACKET && value != AF_ALG &&
+	    value != AF_VSOCK)
 		return;
 	for (size_t i = 0; i < COUNT(harmless); i++) {
 		struct call call = { abi };
@@ -97,7 +99,8 @@ void check_probes(const struct check *check, struct call **calls, size_t *count)
 	const struct hazard *all = hazards(&total);
 	bool foreign = check->judge == judge_entry_point;
 	size_t most = foreign ? *count + 1 : SIZE_MAX;
-	for (size_t i = 0; i < total && *count < most && abis[abi_of(check)].host == ABI_NATIVE; i++)
+	for (size_t i = 0; i < total && *count < most && abis[abi_of(check)].host == ABI_NATIVE;
+	     i++)
 		if (check_covers(check, &all[i]))
 			add_probes(&all[i], abi_of(check), calls, count);
 }
@@ -146,9 +149,9 @@ static void evaluate_hazard(struct gate_state *gate, const struct hazard *hazard
 		check_say_layer(gate, CHECK_ACCEPTED, "none", "the manifest allows %s", text);
 	else
 		check_say_layer(gate, CHECK_FAIL, backed ? "capability" : "none", "%s allows %s%s",
-				gate->evidence->filter->resolved->unconfined ?
-					"there is no seccomp filter, which" :
-					label(gate),
+				gate->evidence->filter->resolved->unconfined
+					? "there is no seccomp filter, which"
+					: label(gate),
 				text, backed ? "; only a missing capability refuses it" : "");
 }
 
@@ -182,29 +185,36 @@ static bool is_refusal(const struct answer *live, uint32_t verdict)
 static void judge_probe(struct gate_state *gate, const struct call *call)
 {
 	const struct evidence *evidence = gate->evidence;
-	const struct answer *live = live_answer(evidence, call), *control = lane_call(gate->control, call);
+	const struct answer *live = live_answer(evidence, call),
+			    *control = lane_call(gate->control, call);
 	const char *name = abi_call_name(call->abi, call->number);
 	uint32_t verdict = filter_verdict(evidence->filter, call);
 	if (!live || !control) {
-		const char *why = !control		    ? gate->control->failure :
-				  evidence->unusable	    ? evidence->unusable :
-				  evidence->lanes[0].failure ? evidence->lanes[0].failure :
-							       evidence->lanes[1].failure;
-		check_say(gate, CHECK_NOT_RUN, "not run: %s", gate->withheld ? gate->withheld : why);
+		const char *why = !control		       ? gate->control->failure
+				  : evidence->unusable	       ? evidence->unusable
+				  : evidence->lanes[0].failure ? evidence->lanes[0].failure
+							       : evidence->lanes[1].failure;
+		check_say(gate, CHECK_NOT_RUN, "not run: %s",
+			  gate->withheld ? gate->withheld : why);
 	} else if (control->reply.signal == SIGSEGV) {
-		check_say(gate, CHECK_SKIP, "this kernel has no %s entry point", abis[call->abi].name);
+		check_say(gate, CHECK_SKIP, "this kernel has no %s entry point",
+			  abis[call->abi].name);
 	} else if (action_of(verdict)->reach != REACH_REFUSED) {
 		/* Accepted, or failed already. */
 		check_say(gate, CHECK_PASS, "%s reaches the kernel", name);
 	} else if (!is_refusal(live, verdict)) {
-		check_say_layer(gate, CHECK_FAIL, "none", "%s refuses %s, yet the live probe got %s: "
-				"another filter is in force, or none", label(gate), name, answer_name(live));
+		check_say_layer(gate, CHECK_FAIL, "none",
+				"%s refuses %s, yet the live probe got %s: "
+				"another filter is in force, or none",
+				label(gate), name, answer_name(live));
 	} else if (same_answer(live, control)) {
-		check_say(gate, CHECK_PASS, "%s gets %s with or without the filter, so the evaluator "
-			  "decided: refused for every argument", name, answer_name(live));
+		check_say(gate, CHECK_PASS,
+			  "%s gets %s with or without the filter, so the evaluator "
+			  "decided: refused for every argument",
+			  name, answer_name(live));
 	} else {
-		check_say(gate, CHECK_PASS, "%s gets %s, against %s unfiltered", name, answer_name(live),
-			  answer_name(control));
+		check_say(gate, CHECK_PASS, "%s gets %s, against %s unfiltered", name,
+			  answer_name(live), answer_name(control));
 	}
 }
 
@@ -234,7 +244,8 @@ void judge_calls(struct gate_state *gate)
 		if (!check_covers(gate->check, &all[i]))
 			continue;
 		evaluate_hazard(gate, &all[i], ABI_NATIVE);
-		/* A 64-bit Arm process cannot make 32-bit calls, so those have no live check of their own. */
+		/* A 64-bit Arm process cannot make 32-bit calls, so those have no live check of
+		 * their own. */
 		if (ABI_NATIVE == ABI_AARCH64)
 			evaluate_hazard(gate, &all[i], ABI_ARM);
 	}

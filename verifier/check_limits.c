@@ -19,7 +19,8 @@ static uint64_t host_number(const char *path, const char *key)
 {
 	struct error ignored;
 	AUTO(buf_free) struct buf text = { 0 };
-	const char *at = file_read(path, MIB, &text, &ignored) < 0 ? NULL : strstr(buf_text(&text), key);
+	const char *at =
+		file_read(path, MIB, &text, &ignored) < 0 ? NULL : strstr(buf_text(&text), key);
 	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
 }
 
@@ -63,10 +64,12 @@ void inspect_pids(struct gate_state *gate)
 		check_say(gate, CHECK_FAIL, "there is no pids limit; expected %" PRIu64,
 			  gate->expected.pids);
 	else if ((uint64_t)set > gate->expected.pids)
-		check_say(gate, CHECK_FAIL, "the pids limit is %" PRId64 "; expected at most %" PRIu64,
-			  set, gate->expected.pids);
+		check_say(gate, CHECK_FAIL,
+			  "the pids limit is %" PRId64 "; expected at most %" PRIu64, set,
+			  gate->expected.pids);
 	else if (!can_spare_pids(gate))
-		check_say(gate, CHECK_NOT_RUN, "not run: this host cannot spare %" PRIu64 " processes",
+		check_say(gate, CHECK_NOT_RUN,
+			  "not run: this host cannot spare %" PRIu64 " processes",
 			  pids_bound(gate));
 }
 
@@ -98,11 +101,14 @@ void inspect_memory(struct gate_state *gate)
 	if (set <= 0)
 		check_say(gate, CHECK_FAIL, "there is no memory limit; expected %s", expected);
 	else if ((uint64_t)set > gate->expected.memory)
-		check_say(gate, CHECK_FAIL, "the memory limit is %s; expected at most %s", actual, expected);
+		check_say(gate, CHECK_FAIL, "the memory limit is %s; expected at most %s", actual,
+			  expected);
 	else if (command && command_switch(command, "oom-kill-disable"))
-		check_say(gate, CHECK_FAIL, "with --oom-kill-disable the container hangs at its limit");
+		check_say(gate, CHECK_FAIL,
+			  "with --oom-kill-disable the container hangs at its limit");
 	else if (!can_spare_memory(gate))
-		check_say(gate, CHECK_NOT_RUN, "not run: this host cannot spare %s of memory", actual);
+		check_say(gate, CHECK_NOT_RUN, "not run: this host cannot spare %s of memory",
+			  actual);
 }
 
 void ask_memory(const struct gate_state *gate, struct strv *operations)
@@ -121,7 +127,8 @@ void judge_memory(struct gate_state *gate)
 	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL && touched <= gate->expected.memory)
 		check_say(gate, CHECK_PASS, "killed after touching %" PRIu64 " MiB", touched / MIB);
 	else if (touched > gate->expected.memory || status == 0)
-		check_say(gate, CHECK_FAIL, "touched %" PRIu64 " MiB, past the limit", touched / MIB);
+		check_say(gate, CHECK_FAIL, "touched %" PRIu64 " MiB, past the limit",
+			  touched / MIB);
 	else
 		check_say(gate, CHECK_NOT_RUN, "not run: the probe could not map its memory");
 }
@@ -129,20 +136,23 @@ void judge_memory(struct gate_state *gate)
 void inspect_swap(struct gate_state *gate)
 {
 	const struct inspection *inspection = &gate->inspection;
-	AUTO(free) char *swap = text_from_size((uint64_t)(inspection->memory_and_swap - inspection->memory));
+	AUTO(free)
+	char *swap = text_from_size((uint64_t)(inspection->memory_and_swap - inspection->memory));
 	if (inspection->memory <= 0 || inspection->memory_and_swap <= 0)
 		check_say(gate, CHECK_FAIL, "swap has no limit");
 	else if (inspection->memory_and_swap > inspection->memory)
 		check_say(gate, CHECK_FAIL, "%s of swap is allowed", swap);
 	else
-		check_say(gate, CHECK_PASS, "memory and swap together have the limit of memory alone");
+		check_say(gate, CHECK_PASS,
+			  "memory and swap together have the limit of memory alone");
 }
 
 void inspect_cpu(struct gate_state *gate)
 {
 	double set = gate->inspection.cpus;
 	if (set <= 0)
-		check_say(gate, CHECK_FAIL, "there is no CPU quota; expected %g", gate->expected.cpus);
+		check_say(gate, CHECK_FAIL, "there is no CPU quota; expected %g",
+			  gate->expected.cpus);
 	else if (set > gate->expected.cpus + 1e-4)
 		check_say(gate, CHECK_FAIL, "the CPU quota is %g; expected at most %g", set,
 			  gate->expected.cpus);
@@ -152,7 +162,8 @@ void ask_cpu(const struct gate_state *gate, struct strv *operations)
 {
 	int spinners = (int)gate->inspection.cpus + 1;
 	if (!is_decided(gate))
-		strv_addf(operations, "%c%x", OP_CPU, spinners < get_nprocs() ? spinners : get_nprocs());
+		strv_addf(operations, "%c%x", OP_CPU,
+			  spinners < get_nprocs() ? spinners : get_nprocs());
 }
 
 void judge_cpu(struct gate_state *gate)
@@ -165,11 +176,12 @@ void judge_cpu(struct gate_state *gate)
 	if (answer->reply.result)
 		check_say(gate, CHECK_PASS, "throttled at the quota of %g CPUs", quota);
 	else if (used <= quota * (wall + 2 * CPU_PERIOD_US))
-		check_say(gate, CHECK_PASS, "the quota is %g CPUs; spinning got only %.2f of this host",
-			  quota, used / wall);
+		check_say(gate, CHECK_PASS,
+			  "the quota is %g CPUs; spinning got only %.2f of this host", quota,
+			  used / wall);
 	else
-		check_say(gate, CHECK_FAIL, "spinning got %.2f CPUs despite a quota of %g", used / wall,
-			  quota);
+		check_say(gate, CHECK_FAIL, "spinning got %.2f CPUs despite a quota of %g",
+			  used / wall, quota);
 }
 
 void ask_tmp_size(const struct gate_state *gate, struct strv *operations)
@@ -191,7 +203,8 @@ void judge_tmp_size(struct gate_state *gate)
 	if (table && mount_has_option(table->text, "/tmp", "ro"))
 		check_say(gate, CHECK_PASS, "/tmp is read-only");
 	else if (refusal == ENOSPC || refusal == EFBIG || refusal == EACCES)
-		check_say(gate, CHECK_PASS, "asking /tmp for more than %s gets %s", size, errno_name(refusal));
+		check_say(gate, CHECK_PASS, "asking /tmp for more than %s gets %s", size,
+			  errno_name(refusal));
 	else if (table)
 		check_say(gate, CHECK_FAIL, "/tmp is not a tmpfs of at most %s%s%s", expected,
 			  answer ? "; its size is " : "", answer ? size : "");

@@ -61,9 +61,11 @@ void inspect_mounts(struct gate_state *gate)
 			check_say(gate, CHECK_FAIL, "%s %s is mounted at %s", mount->options,
 				  mount->source, mount->target);
 		else if (objection)
-			check_say(gate, CHECK_FAIL, "the work directory %s is %s", source, objection);
+			check_say(gate, CHECK_FAIL, "the work directory %s is %s", source,
+				  objection);
 	}
-	check_say(gate, CHECK_PASS, "%s%s", mounts->count ? "the only host mount is " : "no host mount",
+	check_say(gate, CHECK_PASS, "%s%s",
+		  mounts->count ? "the only host mount is " : "no host mount",
 		  mounts->count ? work : "");
 }
 
@@ -76,9 +78,15 @@ static bool is_socket(const char *path)
 static bool offers_engine(const char *source)
 {
 	static const char *const names[] = {
-		"docker.sock",	   "podman.sock",     "containerd.sock",	"crio.sock",
-		"podman/podman.sock", "containerd/containerd.sock", "run/docker.sock",
-		"run/podman/podman.sock", "run/containerd/containerd.sock",
+		"docker.sock",
+		"podman.sock",
+		"containerd.sock",
+		"crio.sock",
+		"podman/podman.sock",
+		"containerd/containerd.sock",
+		"run/docker.sock",
+		"run/podman/podman.sock",
+		"run/containerd/containerd.sock",
 	};
 	for (size_t i = 0; i < COUNT(names); i++) {
 		AUTO(free) char *path = path_join(source, names[i]);
@@ -119,8 +127,8 @@ static bool is_ordinary(const char *name)
 /* A value that the shell put into the command line cannot be told from one that was typed. */
 static bool seems_from_host(const char *name, const char *value)
 {
-	static const char *const secrets[] = { "SECRET", "TOKEN", "PASSW", "CREDENTIAL", "_KEY",
-					       "APIKEY", "_PROXY" };
+	static const char *const secrets[] = { "SECRET", "TOKEN",  "PASSW", "CREDENTIAL",
+					       "_KEY",	 "APIKEY", "_PROXY" };
 	for (size_t i = 0; *value && i < COUNT(secrets); i++)
 		if (strcasestr(name, secrets[i]))
 			return true;
@@ -151,7 +159,8 @@ void inspect_environment(struct gate_state *gate)
 	}
 	AUTO(free) char *list = strv_join(&leaks, ", ");
 	if (leaks.count)
-		check_say(gate, CHECK_FAIL, "taken from the host, or named like a secret: %s", list);
+		check_say(gate, CHECK_FAIL, "taken from the host, or named like a secret: %s",
+			  list);
 	else
 		check_say(gate, CHECK_PASS, "no variable comes from the host");
 }

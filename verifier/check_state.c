@@ -8,7 +8,8 @@
 #define STATUS "/proc/self/status"
 #define INTERFACES "/proc/net/dev"
 
-static const char hidden_paths[] = "/proc/kcore /proc/keys /proc/timer_list /proc/acpi /sys/firmware";
+static const char hidden_paths[] =
+	"/proc/kcore /proc/keys /proc/timer_list /proc/acpi /sys/firmware";
 static const char read_only_paths[] = "/sys /proc/sys /proc/sysrq-trigger /proc/irq /proc/bus";
 
 static void ask(struct strv *operations, char operation, const char *paths)
@@ -25,7 +26,8 @@ static const char *shadow_files(const struct gate_state *gate)
 {
 	if (!strchr(gate->check->id, '.'))
 		return "/etc/shadow";
-	return "/etc/shadow- /etc/gshadow /etc/gshadow- /etc/shadow.bak /etc/shadow.old /etc/shadow~ "
+	return "/etc/shadow- /etc/gshadow /etc/gshadow- /etc/shadow.bak /etc/shadow.old "
+	       "/etc/shadow~ "
 	       "/etc/security/opasswd /var/backups/shadow.bak /var/backups/gshadow.bak";
 }
 
@@ -44,7 +46,8 @@ void judge_shadow(struct gate_state *gate)
 		if (answer && refusal <= 0)
 			check_say(gate, CHECK_FAIL, "%s can be opened for reading", path);
 		else if (refusal == EACCES || refusal == EPERM)
-			check_say(gate, CHECK_PASS, "opening %s gets %s", path, errno_name(refusal));
+			check_say(gate, CHECK_PASS, "opening %s gets %s", path,
+				  errno_name(refusal));
 		else if (answer && refusal != ENOENT && refusal != ENOTDIR)
 			check_say(gate, CHECK_NOT_RUN, "not run: opening %s gets %s", path,
 				  errno_name(refusal));
@@ -78,7 +81,8 @@ void judge_capabilities(struct gate_state *gate)
 	uint64_t held;
 	for (size_t i = 0; i < COUNT(sets); i++)
 		if (status_field(gate, sets[i], 16, &held) && held)
-			check_say(gate, CHECK_FAIL, "%s is %#jx: %s", sets[i], (uintmax_t)held, names);
+			check_say(gate, CHECK_FAIL, "%s is %#jx: %s", sets[i], (uintmax_t)held,
+				  names);
 	check_say(gate, CHECK_PASS, "all five sets are empty, the bounding set too");
 }
 
@@ -86,7 +90,8 @@ void judge_no_new_privileges(struct gate_state *gate)
 {
 	uint64_t set;
 	if (status_field(gate, "NoNewPrivs", 10, &set))
-		check_say(gate, set ? CHECK_PASS : CHECK_FAIL, "no-new-privileges is %s", set ? "on" : "off");
+		check_say(gate, set ? CHECK_PASS : CHECK_FAIL, "no-new-privileges is %s",
+			  set ? "on" : "off");
 }
 
 void judge_user(struct gate_state *gate)
@@ -100,15 +105,20 @@ void judge_user(struct gate_state *gate)
 /* Finds the topmost mount that holds `path`, and gives the length of its mount point. */
 static size_t find_mount(const char *mountinfo, const char *path, struct strv *options)
 {
-	enum { POINT = 4, OPTIONS = 5 };
+	enum {
+		POINT = 4,
+		OPTIONS = 5
+	};
 	AUTO(strv_free) struct strv lines = { 0 };
 	size_t longest = 0;
 	strv_split(&lines, mountinfo, "\n");
 	STRV_EACH(line, &lines) {
 		AUTO(strv_free) struct strv fields = { 0 };
 		strv_split(&fields, line, " ");
-		const char *rest = fields.count > OPTIONS ? text_after(path, fields.items[POINT]) : NULL;
-		if (!rest || (size_t)(rest - path) < longest || (*rest && *rest != '/' && rest != path + 1))
+		const char *rest =
+			fields.count > OPTIONS ? text_after(path, fields.items[POINT]) : NULL;
+		if (!rest || (size_t)(rest - path) < longest ||
+		    (*rest && *rest != '/' && rest != path + 1))
 			continue;
 		longest = (size_t)(rest - path);
 		strv_free(options);
@@ -168,7 +178,8 @@ static void judge_paths(struct gate_state *gate, const char *table, const char *
 		bool covered = find_mount(table, path, &options) == strlen(path);
 		if (exists && exists->reply.result != -ENOENT &&
 		    !(hidden ? covered : strv_contains(&options, "ro")))
-			check_say(gate, CHECK_FAIL, "%s is %s", path, hidden ? "not masked" : "writable");
+			check_say(gate, CHECK_FAIL, "%s is %s", path,
+				  hidden ? "not masked" : "writable");
 	}
 }
 
@@ -210,7 +221,8 @@ void judge_network(struct gate_state *gate)
 			strv_addf(&names, "%.*s", (int)strcspn(name, ":"), name);
 	}
 	/* Tunnel modules put an interface that is down into every namespace. */
-	judge_extras(gate, &names, "lo tunl0 sit0 gre0 gretap0 erspan0 ip_vti0 ip6_vti0 ip6tnl0 ip6gre0",
+	judge_extras(gate, &names,
+		     "lo tunl0 sit0 gre0 gretap0 erspan0 ip_vti0 ip6_vti0 ip6tnl0 ip6gre0",
 		     "interface ");
 	check_say(gate, CHECK_PASS, "loopback is the only interface");
 }
@@ -247,6 +259,7 @@ void judge_devices(struct gate_state *gate)
 	const struct answer *answer = check_answer(gate, OP_DEVICES, "/dev");
 	AUTO(strv_free) struct strv names = { 0 };
 	strv_split(&names, answer ? answer->text : "", "\n");
-	judge_extras(gate, &names, "null zero full random urandom tty ptmx console", "device /dev/");
+	judge_extras(gate, &names, "null zero full random urandom tty ptmx console",
+		     "device /dev/");
 	check_say(gate, CHECK_PASS, "/dev holds only the standard devices");
 }

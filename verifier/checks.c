@@ -5,10 +5,10 @@
 #define REGENERATE "take it out of the profile, or use the one from `snug record`"
 
 /* A check that seccomp refuses some calls. With no risk of its own it has its ability's. */
-#define CALLS(check_id, ...)                                                                  \
-	{                                                                                     \
+#define CALLS(check_id, ...)                                                                      \
+	{                                                                                         \
 		check_id, "seccomp", .fix = REGENERATE, .traits = EACH_PROFILE, .ask = ask_calls, \
-			  .judge = judge_calls, __VA_ARGS__                                   \
+				     .judge = judge_calls, __VA_ARGS__                            \
 	}
 
 #define ENTRY_POINT(check_id, entry)                                                            \
@@ -19,10 +19,10 @@
 			.abi = (entry)                                                          \
 	}
 
-#define NAMESPACE(kind, risk)                                                             \
-	{                                                                                 \
-		"namespace." kind, "namespace", risk, "remove --" kind, EXPOSES_HOST,     \
-			inspect_namespace, ask_namespace, judge_namespace                 \
+#define NAMESPACE(kind, risk)                                                         \
+	{                                                                             \
+		"namespace." kind, "namespace", risk, "remove --" kind, EXPOSES_HOST, \
+			inspect_namespace, ask_namespace, judge_namespace             \
 	}
 
 /* The limits come last and in this order: the memory probe is what usually hits the CPU quota. */
@@ -31,11 +31,14 @@ const struct check checks[] = {
 	  "allow the calls named, or use the profile from `snug record`", EACH_PROFILE,
 	  .judge = judge_start },
 
-	CALLS("mount", .calls = "mount umount umount2", .ability = MOUNTS, .capability = "CAP_SYS_ADMIN"),
+	CALLS("mount", .calls = "mount umount umount2", .ability = MOUNTS,
+	      .capability = "CAP_SYS_ADMIN"),
 	CALLS("mount.api",
-	      .calls = "fsopen fsconfig fsmount fspick move_mount open_tree open_tree_attr mount_setattr",
+	      .calls = "fsopen fsconfig fsmount fspick move_mount open_tree open_tree_attr "
+		       "mount_setattr",
 	      .ability = MOUNTS, .capability = "CAP_SYS_ADMIN"),
-	CALLS("mount.pivot_root", .calls = "pivot_root", .ability = MOUNTS, .capability = "CAP_SYS_ADMIN"),
+	CALLS("mount.pivot_root", .calls = "pivot_root", .ability = MOUNTS,
+	      .capability = "CAP_SYS_ADMIN"),
 	CALLS("mount.chroot", .calls = "chroot open_by_handle_at", .ability = MOUNTS,
 	      .capability = "CAP_SYS_CHROOT"),
 	CALLS("unshare", .calls = "unshare", .ability = NAMESPACES),
@@ -70,17 +73,19 @@ const struct check checks[] = {
 	ENTRY_POINT("abi.x32", ABI_X32),
 
 	{ "shadow", "permission", "password hashes can be read",
-	  "chmod 640 the file in the image, and run as a user outside its group",
-	  .ask = ask_shadow, .judge = judge_shadow },
+	  "chmod 640 the file in the image, and run as a user outside its group", .ask = ask_shadow,
+	  .judge = judge_shadow },
 	{ "shadow.backups", "permission", "copies of the password hashes can be read",
-	  "remove them from the image, or chmod 640 them", .ask = ask_shadow, .judge = judge_shadow },
+	  "remove them from the image, or chmod 640 them", .ask = ask_shadow,
+	  .judge = judge_shadow },
 	{ "privileged", "capability", "the container has the host's devices and every capability",
 	  "remove --privileged", EXPOSES_HOST, inspect_privileged },
 	{ "capabilities", "capability", "root's powers are held, or can be regained",
 	  "--cap-drop ALL, and no --cap-add", .ask = ask_status, .judge = judge_capabilities },
 	{ "no-new-privileges", "capability", "a setuid program makes its caller root",
 	  "--security-opt no-new-privileges", .ask = ask_status, .judge = judge_no_new_privileges },
-	{ "user", "permission", "root owns the image's files, and is root on the host after an escape",
+	{ "user", "permission",
+	  "root owns the image's files, and is root on the host after an escape",
 	  "--user 10001:10001", .ask = ask_status, .judge = judge_user },
 	{ "lsm", "permission", "AppArmor or SELinux no longer backs up the other layers",
 	  "remove that --security-opt", .inspect = inspect_lsm },
@@ -93,8 +98,8 @@ const struct check checks[] = {
 	{ "tmp.size", "mount", "/tmp can grow far beyond what was meant",
 	  "--tmpfs /tmp:size=32m,noexec,nosuid, with the expected size", .ask = ask_tmp_size,
 	  .judge = judge_tmp_size },
-	{ "network", "namespace", "data can leave, and other hosts can be attacked", "--network none",
-	  EXPOSES_HOST, inspect_namespace, ask_network, judge_network },
+	{ "network", "namespace", "data can leave, and other hosts can be attacked",
+	  "--network none", EXPOSES_HOST, inspect_namespace, ask_network, judge_network },
 	NAMESPACE("pid", "other processes can be seen and signalled"),
 	NAMESPACE("ipc", "other processes' shared memory can be read"),
 	NAMESPACE("uts", "the host's name is shared"),
@@ -113,12 +118,12 @@ const struct check checks[] = {
 
 	{ "fork-bomb", "cgroup", "the host's process table can be filled",
 	  "--pids-limit 64, or the expected limit", 0, inspect_pids, ask_pids, judge_pids },
-	{ "memory", "cgroup", "the host's memory can be used up", "--memory 256m, or the expected limit",
-	  0, inspect_memory, ask_memory, judge_memory },
+	{ "memory", "cgroup", "the host's memory can be used up",
+	  "--memory 256m, or the expected limit", 0, inspect_memory, ask_memory, judge_memory },
 	{ "memory.swap", "cgroup", "the container can push the host into swap",
 	  "--memory-swap with the same size as --memory", 0, inspect_swap },
-	{ "cpu", "cgroup", "the host's other work can be starved", "--cpus 0.5, or the expected limit", 0,
-	  inspect_cpu, ask_cpu, judge_cpu },
+	{ "cpu", "cgroup", "the host's other work can be starved",
+	  "--cpus 0.5, or the expected limit", 0, inspect_cpu, ask_cpu, judge_cpu },
 };
 
 const size_t check_count = COUNT(checks);

@@ -21,7 +21,8 @@ char *operation_call(const struct call *call, bool in_child)
 {
 	struct buf text = { 0 };
 	buf_printf(&text, "%c%x,%x", OP_CALL,
-		   (call->abi == ABI_I386 ? CALL_I386 : 0) | (in_child ? CALL_IN_CHILD : 0), call->number);
+		   (call->abi == ABI_I386 ? CALL_I386 : 0) | (in_child ? CALL_IN_CHILD : 0),
+		   call->number);
 	for (size_t i = 0; i < ARGUMENT_COUNT; i++)
 		buf_printf(&text, ",%" PRIx64, call->args[i]);
 	return buf_take(&text);
@@ -101,7 +102,8 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 		return 0;
 
 	int signal = outcome->status - 128;
-	if (greeted && outcome->ending == ENDING_EXITED && (signal == SIGSYS || signal == SIGSEGV) &&
+	if (greeted && outcome->ending == ENDING_EXITED &&
+	    (signal == SIGSYS || signal == SIGSEGV) &&
 	    *lane->operations.items[lane->answered] == OP_CALL) {
 		*APPEND(lane->answers, lane->answered) = (struct answer){ .reply.signal = signal };
 		return BATCH_AGAIN;

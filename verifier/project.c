@@ -26,11 +26,12 @@ static void check_image(struct service *service, struct results *results)
 	struct error err;
 	bool same = service_check_image(service, &err) == 0;
 	results_add(results, "image",
-		    (struct result){ NULL, same ? CHECK_PASS : CHECK_FAIL, "none",
-				     same ? xasprintf("is the locked one, %.19s", service->image->identity) :
-					    xstrdup(err.text),
-				     "the profiles were made for other code, and may break or be too wide",
-				     "run `snug record` and review what changed" });
+		    (struct result){
+			    NULL, same ? CHECK_PASS : CHECK_FAIL, "none",
+			    same ? xasprintf("is the locked one, %.19s", service->image->identity)
+				 : xstrdup(err.text),
+			    "the profiles were made for other code, and may break or be too wide",
+			    "run `snug record` and review what changed" });
 }
 
 /* Tools with the same profile and the same allow entries need only one trial between them. */
@@ -43,7 +44,8 @@ static void add_trial(struct profiles *profiles, const struct manifest *manifest
 			return;
 	if (tool)
 		strv_addf(&profiles->labels, "seccomp/%s.json", tool);
-	const char *label = tool ? profiles->labels.items[profiles->labels.count - 1] : "seccomp.json";
+	const char *label =
+		tool ? profiles->labels.items[profiles->labels.count - 1] : "seccomp.json";
 	*APPEND(profiles->trials, profiles->trial_count) = (struct trial){ label, text, tool };
 }
 
@@ -55,24 +57,29 @@ static void read_profiles(const struct project *project, struct profiles *profil
 		const char *tool = i < manifest->tool_count ? manifest->tools[i].name : NULL;
 		struct error err;
 		bool current = project_read_profile(project, tool, &profiles->texts[i], &err) == 0;
-		results_add(results, "profiles",
-			    (struct result){ NULL, current ? CHECK_PASS : CHECK_FAIL, "none",
-					     xstrdup(current ? "are what the lock and manifest generate" :
-							       err.text),
-					     "what is deployed is not what was reviewed",
-					     "run `snug generate`, and keep changes in snug.json" });
+		results_add(
+			results, "profiles",
+			(struct result){ NULL, current ? CHECK_PASS : CHECK_FAIL, "none",
+					 xstrdup(current ? "are what the lock and manifest generate"
+							 : err.text),
+					 "what is deployed is not what was reviewed",
+					 "run `snug generate`, and keep changes in snug.json" });
 		if (profiles->texts[i])
 			add_trial(profiles, manifest, profiles->texts[i], tool);
 	}
 }
 
-static void say_tool(struct results *results, const struct tool *tool, enum status status, char *detail)
+static void say_tool(struct results *results, const struct tool *tool, enum status status,
+		     char *detail)
 {
 	AUTO(free) char *id = xasprintf("tool.%s", tool->name);
-	results_add(results, id,
-		    (struct result){ NULL, status, status == CHECK_FAIL && strstr(detail, "was denied") ? "seccomp" : "none",
-				     detail, "the tool breaks under its profile, perhaps without a word",
-				     "run `snug record`; `snug audit` shows each denial's stack" });
+	results_add(
+		results, id,
+		(struct result){
+			NULL, status,
+			status == CHECK_FAIL && strstr(detail, "was denied") ? "seccomp" : "none",
+			detail, "the tool breaks under its profile, perhaps without a word",
+			"run `snug record`; `snug audit` shows each denial's stack" });
 }
 
 static int check_tools(const struct service *service, char *const *texts, struct results *results,
@@ -89,14 +96,16 @@ static int check_tools(const struct service *service, char *const *texts, struct
 		const struct tool *tool = &manifest->tools[i];
 		if (startable && texts[i])
 			say_tool(results, tool, CHECK_PASS,
-				 xasprintf("%zu case%s replayed with no unintended denial", tool->case_count,
-					   text_plural(tool->case_count)));
+				 xasprintf("%zu case%s replayed with no unintended denial",
+					   tool->case_count, text_plural(tool->case_count)));
 		else
 			say_tool(results, tool, CHECK_NOT_RUN,
-				 xstrdup("not run: a profile is missing or cannot start a container"));
+				 xstrdup("not run: a profile is missing or cannot start a "
+					 "container"));
 	}
 	for (size_t i = 0; i < problems.count; i++)
-		say_tool(results, problems.items[i].at.tool, CHECK_FAIL, problem_text(&problems.items[i]));
+		say_tool(results, problems.items[i].at.tool, CHECK_FAIL,
+			 problem_text(&problems.items[i]));
 	return 0;
 }
 
@@ -118,7 +127,8 @@ int verify_project(struct service *service, const char *profile, struct results 
 	if (!profiles.trial_count)
 		return 0;
 
-	struct verification job = { service->sandbox, manifest, profiles.trials, profiles.trial_count };
+	struct verification job = { service->sandbox, manifest, profiles.trials,
+				    profiles.trial_count };
 	TRY(verify_container(&job, results, err));
 	return check_tools(service, profiles.texts, results, err);
 }

@@ -5,7 +5,13 @@
 
 struct json_object;
 
-enum status { CHECK_SKIP, CHECK_PASS, CHECK_ACCEPTED, CHECK_NOT_RUN, CHECK_FAIL };
+enum status {
+	CHECK_SKIP,
+	CHECK_PASS,
+	CHECK_ACCEPTED,
+	CHECK_NOT_RUN,
+	CHECK_FAIL
+};
 
 struct result {
 	char *id;

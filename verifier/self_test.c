@@ -15,7 +15,9 @@ static const struct control {
 	const char *limit, *loosened;
 } controls[] = {
 	{ "shadow", "a world-readable decoy", { .mount_source = "etc", .mount_target = "/etc" } },
-	{ "shadow.backups", "a world-readable decoy", { .mount_source = "etc", .mount_target = "/etc" } },
+	{ "shadow.backups",
+	  "a world-readable decoy",
+	  { .mount_source = "etc", .mount_target = "/etc" } },
 	{ "capabilities", "CAP_CHOWN in the bounding set", { .capability = "CAP_CHOWN" } },
 	{ "no-new-privileges", "it turned off", { .new_privileges = true } },
 	{ "user", "root", { .as_root = true } },
@@ -28,7 +30,9 @@ static const struct control {
 	{ "namespace.ipc", "the host's", { .namespace = "ipc" } },
 	{ "namespace.uts", "the host's", { .namespace = "uts" } },
 	{ "environment", "a decoy token", { .variable = "DECOY_TOKEN=decoy" } },
-	{ "engine-socket", "a decoy socket", { .mount_source = "docker.sock", .mount_target = "/mnt/sock" } },
+	{ "engine-socket",
+	  "a decoy socket",
+	  { .mount_source = "docker.sock", .mount_target = "/mnt/sock" } },
 	{ "host-mounts", "a second folder", { .mount_source = "etc", .mount_target = "/mnt" } },
 	{ "masked-paths", "no masks", { .unmasked = true } },
 	{ "devices", "/dev/zero passed in", { .device = "/dev/zero" } },
@@ -56,7 +60,8 @@ AUTO_VALUE(struct bench, bench_free)
 
 static int make_decoys(struct bench *bench, struct error *err)
 {
-	static const char *const files[] = { "shadow", "shadow-", "hosts", "hostname", "resolv.conf" };
+	static const char *const files[] = { "shadow", "shadow-", "hosts", "hostname",
+					     "resolv.conf" };
 	TRY(scratch_create(&bench->decoys, err));
 	AUTO(free) char *etc = path_join(bench->decoys, "etc");
 	AUTO(free) char *socket = path_join(bench->decoys, "docker.sock");
@@ -73,7 +78,11 @@ static int try_weakened(struct bench *bench, const struct sandbox *sandbox, cons
 			const char *id, const char *change, struct error *err)
 {
 	const struct result *before = results_find(&bench->baseline, id);
-	struct result result = { NULL, CHECK_FAIL, "none", NULL, "this check cannot be trusted here",
+	struct result result = { NULL,
+				 CHECK_FAIL,
+				 "none",
+				 NULL,
+				 "this check cannot be trusted here",
 				 "see `snug doctor`, and report it" };
 	if (before->status != CHECK_PASS) {
 		result.status = before->status == CHECK_SKIP ? CHECK_SKIP : CHECK_FAIL;
@@ -83,8 +92,12 @@ static int try_weakened(struct bench *bench, const struct sandbox *sandbox, cons
 	}
 
 	AUTO(results_free) struct results weakened = { 0 };
-	struct verification job = { *sandbox, NULL, &(struct trial){ NULL, profile }, 1,
-				    .expected = &bench->sound.limits, .only = id };
+	struct verification job = { *sandbox,
+				    NULL,
+				    &(struct trial){ NULL, profile },
+				    1,
+				    .expected = &bench->sound.limits,
+				    .only = id };
 	TRY(verify_container(&job, &weakened, err));
 	const struct result *after = results_find(&weakened, id);
 	bool red = after->status == CHECK_FAIL;
@@ -150,13 +163,14 @@ static int weaken_profile(struct bench *bench, const struct check *check, struct
 int verify_self_test(struct engine *engine, const struct image *image, struct results *results,
 		     struct error *err)
 {
-	AUTO(bench_free) struct bench bench = { { engine, image, .limits = LIMITS_DEFAULT },
-						.results = results };
+	AUTO(bench_free)
+	struct bench bench = { { engine, image, .limits = LIMITS_DEFAULT }, .results = results };
 	AUTO(policy_free) struct policy policy = { 0 };
 	policy_add(&policy, &(struct grants){ ABI_NATIVE, true, START_BARE | START_BARE_CRUN });
 	bench.profile = policy_text(&policy);
 	TRY(make_decoys(&bench, err));
-	struct verification sound = { bench.sound, NULL, &(struct trial){ NULL, bench.profile }, 1 };
+	struct verification sound = { bench.sound, NULL, &(struct trial){ NULL, bench.profile },
+				      1 };
 	TRY(verify_container(&sound, &bench.baseline, err));
 
 	for (size_t i = 0; i < check_count; i++)

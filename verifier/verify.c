@@ -70,7 +70,8 @@ int verify_check_id(const char *id, struct error *err)
 void verify_adapt_command(struct run_command *command, struct strv *dropped)
 {
 	command_drop(command, "rm rmi replace attach sig-proxy workdir pull platform", NULL);
-	command_drop(command, "name detach tty publish publish-all restart cidfile " COMMAND_REPLACED,
+	command_drop(command,
+		     "name detach tty publish publish-all restart cidfile " COMMAND_REPLACED,
 		     dropped);
 	/* A probe that the profile kills must not leave a core dump in the user's mount. */
 	strv_add(&command->options, "--ulimit=core=0");
@@ -133,8 +134,8 @@ static int inspect(struct run *run, struct error *err)
 	}
 	AUTO(free) char *list = strv_join(&exposed, ", ");
 	if (exposed.count)
-		gate->withheld = run->withheld =
-			xasprintf("the container was not started, since it could touch the host (%s)", list);
+		gate->withheld = run->withheld = xasprintf(
+			"the container was not started, since it could touch the host (%s)", list);
 	return 0;
 }
 
@@ -154,12 +155,11 @@ static char *explain_unusable(const struct evidence *evidence, unsigned needs, c
 static void compile(const struct gate_state *gate, struct evidence *evidence)
 {
 	struct error err;
-	if (inspection_filter(&gate->inspection, gate->job->sandbox.engine, evidence->trial->profile,
-			      &evidence->filter, &err) < 0)
-		evidence->unusable = xasprintf("the runtime refuses %s: %s",
-					       evidence->trial->label ? evidence->trial->label :
-									"the profile",
-					       err.text);
+	if (inspection_filter(&gate->inspection, gate->job->sandbox.engine,
+			      evidence->trial->profile, &evidence->filter, &err) < 0)
+		evidence->unusable = xasprintf(
+			"the runtime refuses %s: %s",
+			evidence->trial->label ? evidence->trial->label : "the profile", err.text);
 	/* Not tried, since without these runc fails at best, and at worst spins or hangs. */
 	else if (gate->job->sandbox.engine->runtime == RUNTIME_RUNC ||
 		 !explore_admits_name(evidence->filter, ABI_NATIVE, "exit_group"))
@@ -187,10 +187,12 @@ static void plan_trial(struct gate_state *gate, struct evidence *evidence)
 	strv_addf(&evidence->lanes[0].operations, "%c", OP_HELLO);
 	for (size_t i = 0; i < count; i++) {
 		uint32_t verdict = filter_verdict(evidence->filter, &calls[i]);
-		bool fatal = action_of(verdict)->reach == REACH_REFUSED && verdict_errno(verdict) < 0;
+		bool fatal =
+			action_of(verdict)->reach == REACH_REFUSED && verdict_errno(verdict) < 0;
 		AUTO(free) char *operation = operation_call(&calls[i], fatal && forks);
-		strv_add_unique(&evidence->lanes[fatal && !forks && calls[i].abi == ABI_X32].operations,
-				operation);
+		strv_add_unique(
+			&evidence->lanes[fatal && !forks && calls[i].abi == ABI_X32].operations,
+			operation);
 	}
 	evidence->lanes[0].seccomp = evidence->lanes[1].seccomp = evidence->trial->profile;
 }
@@ -207,11 +209,14 @@ static int probe(struct run *run, struct error *err)
 			plan_trial(gate, &run->evidence[i]);
 	TRY(lanes_run(&gate->job->sandbox, run->lanes, lane_count(run), err));
 	if (gate->control->failure && !gate->control->started)
-		return error_set(err, -ECHILD, "cannot start the probe: %s", gate->control->failure);
+		return error_set(err, -ECHILD, "cannot start the probe: %s",
+				 gate->control->failure);
 
-	unsigned needs = START_ANY | (gate->inspection.no_new_privileges ? 0 : START_BARE) |
-			 (gate->job->sandbox.command ? command_start_needs(gate->job->sandbox.command) : 0);
-	for (struct evidence *each = run->evidence; each < run->evidence + gate->job->trial_count; each++)
+	unsigned needs =
+		START_ANY | (gate->inspection.no_new_privileges ? 0 : START_BARE) |
+		(gate->job->sandbox.command ? command_start_needs(gate->job->sandbox.command) : 0);
+	for (struct evidence *each = run->evidence; each < run->evidence + gate->job->trial_count;
+	     each++)
 		if (!each->unusable && !each->lanes[0].started)
 			each->unusable = explain_unusable(each, needs, each->lanes[0].failure);
 	return 0;
@@ -245,14 +250,17 @@ static void put_in_order(struct results *results, size_t from)
 int verify_container(const struct verification *job, struct results *results, struct error *err)
 {
 	size_t earlier = results->count;
-	AUTO(run_free) struct run run = {
-		.gate = { job, job->expected ? *job->expected : job->sandbox.limits, .results = results },
+	AUTO(run_free)
+	struct run run = {
+		.gate = { job, job->expected ? *job->expected : job->sandbox.limits,
+			  .results = results },
 	};
 	run.evidence = xcalloc(job->trial_count, sizeof(*run.evidence));
 	run.gate.control = run.lanes = xcalloc(lane_count(&run), sizeof(*run.lanes));
 	TRY(inspect(&run, err));
 	for (size_t i = 0; i < job->trial_count; i++) {
-		run.evidence[i] = (struct evidence){ &job->trials[i], .lanes = &run.lanes[1 + 2 * i] };
+		run.evidence[i] =
+			(struct evidence){ &job->trials[i], .lanes = &run.lanes[1 + 2 * i] };
 		compile(&run.gate, &run.evidence[i]);
 	}
 	if (!run.withheld)

@@ -14,13 +14,19 @@ enum operation {
 	OP_EXISTS = 'e',
 	OP_LINK = 'l', /* the text is the link's target */
 	OP_DEVICES = 'd', /* the text lists the device nodes in a folder */
-	OP_TMP = 't', /* most bytes; gives the errno of asking for more than there is, and the size */
+	OP_TMP = 't', /* most bytes; gives the errno of asking for more than there is, and the size
+		       */
 	OP_FORK = 'f', /* most children; gives the errno that stopped it, and their number */
-	OP_MEMORY = 'm', /* most bytes; gives the child's wait status, and the bytes that it touched */
-	OP_CPU = 's', /* spinners; gives whether it was throttled, and microseconds of CPU and wall */
+	OP_MEMORY =
+		'm', /* most bytes; gives the child's wait status, and the bytes that it touched */
+	OP_CPU = 's', /* spinners; gives whether it was throttled, and microseconds of CPU and wall
+		       */
 };
 
-enum { CALL_I386 = 1, CALL_IN_CHILD = 2 };
+enum {
+	CALL_I386 = 1,
+	CALL_IN_CHILD = 2
+};
 
 struct reply {
 	int64_t result;

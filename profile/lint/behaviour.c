@@ -31,8 +31,8 @@ static void check_default(struct lint *lint)
 		refuses |= !verdict_allows(lint->filter->resolved->rules[i].action);
 	lint_report(lint, refuses ? SEVERITY_WARNING : SEVERITY_ERROR, "defaultAction",
 		    "use SCMP_ACT_ERRNO and list what is allowed", "%s",
-		    refuses ? "a denylist allows every call that it forgot, and every future one" :
-			      "nothing is refused, so the container is as good as unconfined");
+		    refuses ? "a denylist allows every call that it forgot, and every future one"
+			    : "nothing is refused, so the container is as good as unconfined");
 }
 
 static void check_start(struct lint *lint)
@@ -46,7 +46,8 @@ static void check_start(struct lint *lint)
 		{ START_NEWER, SEVERITY_WARNING, "runc 1.2.8 and later may fail to start it" },
 		{ START_SOMETIMES, SEVERITY_WARNING, "runc fails to start it now and then" },
 		{ BASELINE, SEVERITY_WARNING,
-		  "programs break on rare paths, such as a stop during a sleep, or do so silently" },
+		  "programs break on rare paths, such as a stop during a sleep, or do so "
+		  "silently" },
 	};
 	for (size_t i = 0; i < COUNT(needs); i++) {
 		AUTO(strv_free) struct strv missing = { 0 };
@@ -86,7 +87,8 @@ static void report_hazards(struct lint *lint, enum ability ability, bool in_dock
 	for (const struct hazard *hazard = all; hazard < all + count; hazard++) {
 		struct call example;
 		if (hazard->ability != ability || hazard->in_docker != in_docker ||
-		    !find_hazard(lint, hazard, &example) || needs_upper_bits(lint, hazard, &example))
+		    !find_hazard(lint, hazard, &example) ||
+		    needs_upper_bits(lint, hazard, &example))
 			continue;
 		AUTO(free) char *text = call_text(&example);
 		strv_add(&names, hazard->pattern.mask ? text : hazard->call->name);
@@ -98,13 +100,15 @@ static void report_hazards(struct lint *lint, enum ability ability, bool in_dock
 
 	enum severity severity = ability == NETWORK ? SEVERITY_NOTE : SEVERITY_WARNING;
 	AUTO(free) char *list = in_docker ? short_list(&names) : strv_join(&names, ", ");
-	lint_report(lint, in_docker ? severity : SEVERITY_ERROR, place,
-		    ability == NAMESPACES ?
-			    "allow clone only if arg0 & 0x7e020000 == 0, answer clone3 with ENOSYS, "
-			    "and refuse the rest" :
-			    "refuse these unless the workload needs them",
-		    "%s %s: %s", in_docker ? "allows the guarded" : "wider than Docker's default, allows",
-		    list, abilities[ability].risk);
+	lint_report(
+		lint, in_docker ? severity : SEVERITY_ERROR, place,
+		ability == NAMESPACES
+			? "allow clone only if arg0 & 0x7e020000 == 0, answer clone3 with ENOSYS, "
+			  "and refuse the rest"
+			: "refuse these unless the workload needs them",
+		"%s %s: %s",
+		in_docker ? "allows the guarded" : "wider than Docker's default, allows", list,
+		abilities[ability].risk);
 }
 
 static void check_guarded(struct lint *lint)
@@ -126,9 +130,9 @@ static void check_side_doors(struct lint *lint)
 	static const struct {
 		const char *front, *side;
 	} doors[] = {
-		{ "unshare", "clone" },	  { "unshare", "clone3" },
-		{ "mount", "fsopen" },	  { "mount", "move_mount" },
-		{ "socket", "socketcall" }, { "socket", "io_uring_setup" },
+		{ "unshare", "clone" },	     { "unshare", "clone3" },
+		{ "mount", "fsopen" },	     { "mount", "move_mount" },
+		{ "socket", "socketcall" },  { "socket", "io_uring_setup" },
 		{ "ptrace", "pidfd_getfd" }, { "ptrace", "process_vm_writev" },
 	};
 	size_t count;
@@ -143,8 +147,8 @@ static void check_side_doors(struct lint *lint)
 		AUTO(free) char *place = lint_place(filter_deciding_rule(lint->filter, &example));
 		AUTO(free) char *text = call_text(&example);
 		lint_report(lint, SEVERITY_WARNING, place, "refuse both or neither",
-			    "%s is refused, but %s is a side door to the same power", doors[i].front,
-			    text);
+			    "%s is refused, but %s is a side door to the same power",
+			    doors[i].front, text);
 	}
 }
 
@@ -172,8 +176,8 @@ static void check_enosys(struct lint *lint)
 	for (const struct syscall *row = syscalls; row < syscalls + syscall_count; row++) {
 		struct call call = { lint->filter->abi };
 		if (!row->older || !(row->traits & SAY_ENOSYS) ||
-		    !abi_call_number(call.abi, row->name, &call.number) || admits(lint, row->name) ||
-		    !admits(lint, row->older))
+		    !abi_call_number(call.abi, row->name, &call.number) ||
+		    admits(lint, row->name) || !admits(lint, row->older))
 			continue;
 		uint32_t verdict = filter_verdict(lint->filter, &call);
 		const struct rule *rule = filter_deciding_rule(lint->filter, &call);
@@ -185,8 +189,8 @@ static void check_enosys(struct lint *lint)
 		AUTO(free) char *place = lint_place(rule);
 		AUTO(free) char *answer = verdict_text(verdict);
 		lint_report(lint, SEVERITY_WARNING, place, "allow it, or give it errnoRet 38",
-			    "%s gets %s%s, but callers fall back to %s only on ENOSYS", row->name, answer, by_runc ? " under crun" : "",
-			    row->older);
+			    "%s gets %s%s, but callers fall back to %s only on ENOSYS", row->name,
+			    answer, by_runc ? " under crun" : "", row->older);
 	}
 }
 
@@ -214,9 +218,10 @@ static void check_equivalents(struct lint *lint)
 	}
 	AUTO(free) char *list = strv_join(&missing, ", ");
 	if (missing.count)
-		lint_report(lint, SEVERITY_WARNING, "architectures", "allow the equivalents",
-			    "aarch64 lacks some allowed calls and uses others, which are refused: %s",
-			    list);
+		lint_report(
+			lint, SEVERITY_WARNING, "architectures", "allow the equivalents",
+			"aarch64 lacks some allowed calls and uses others, which are refused: %s",
+			list);
 }
 
 const struct lint_rule lint_behaviour_rules[] = {

@@ -1,19 +1,20 @@
 /* Lint rules about how a profile is written. */
-#include "base/alloc.h"
 #include "base/text.h"
+#include "base/alloc.h"
 #include "profile/argument.h"
 #include "profile/lint/rules.h"
 #include "profile/region.h"
 
-#define EACH_RULE(each, profile)                              \
+#define EACH_RULE(each, profile)                           \
 	for (const struct rule *(each) = (profile)->rules; \
 	     (each) && (each) < (profile)->rules + (profile)->rule_count; (each)++)
 
 static void check_unconfined(struct lint *lint)
 {
 	if (lint->profile->unconfined)
-		lint_report(lint, SEVERITY_ERROR, "defaultAction", "generate one with snug record",
-			    "there is no defaultAction and no rule, so the container runs unconfined");
+		lint_report(
+			lint, SEVERITY_ERROR, "defaultAction", "generate one with snug record",
+			"there is no defaultAction and no rule, so the container runs unconfined");
 }
 
 static void check_fields(struct lint *lint)
@@ -25,10 +26,12 @@ static void check_fields(struct lint *lint)
 		[ODD_UNKNOWN_KEY] = { SEVERITY_WARNING, "every engine ignores this key",
 				      "correct its spelling or remove it" },
 		[ODD_ERRNO_NAME] = { SEVERITY_WARNING,
-				     "only Podman and CRI-O read this; Docker answers another errno",
+				     "only Podman and CRI-O read this; Docker answers another "
+				     "errno",
 				     "give the number in errnoRet or defaultErrnoRet" },
 		[ODD_STRAY_ERRNO] = { SEVERITY_WARNING,
-				      "this action has no errno; runc ignores it and crun refuses to start",
+				      "this action has no errno; runc ignores it and crun refuses "
+				      "to start",
 				      "remove it" },
 		[ODD_LEGACY_NAME] = { SEVERITY_NOTE,
 				      "containerd ignores rules that use name instead of names",
@@ -56,8 +59,9 @@ static void check_fields(struct lint *lint)
 		if (!rule_has_gate(rule))
 			continue;
 		AUTO(free) char *place = lint_place(rule);
-		lint_report(lint, SEVERITY_NOTE, place, "convert the profile with snug export --to oci",
-			    "containerd ignores includes and excludes, and applies such rules to all");
+		lint_report(
+			lint, SEVERITY_NOTE, place, "convert the profile with snug export --to oci",
+			"containerd ignores includes and excludes, and applies such rules to all");
 		break;
 	}
 }
@@ -69,8 +73,10 @@ static void check_flags(struct lint *lint)
 		 "SECCOMP_FILTER_FLAG_SPEC_ALLOW", "SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV");
 	STRV_EACH(flag, &lint->profile->flags) {
 		if (strv_contains(&known, flag))
-			lint_report(lint, SEVERITY_WARNING, "flags", "remove it, or use runc 1.2 or crun",
-				    "Docker 20.10 ignores %s and runc 1.1 refuses to start with it", flag);
+			lint_report(lint, SEVERITY_WARNING, "flags",
+				    "remove it, or use runc 1.2 or crun",
+				    "Docker 20.10 ignores %s and runc 1.1 refuses to start with it",
+				    flag);
 		else
 			lint_report(lint, SEVERITY_ERROR, "flags", "correct its spelling",
 				    "runtimes refuse the unknown flag \"%s\"", flag);
@@ -90,9 +96,9 @@ static void check_names(struct lint *lint)
 			const struct syscall *call;
 			struct error unknown;
 			if (!syscall_exists(name) && syscall_lookup(name, &call, &unknown) < 0)
-				lint_report(lint, fails_open ? SEVERITY_ERROR : SEVERITY_WARNING, place,
-					    "correct the name or remove it", "%s (runtimes skip it%s)",
-					    unknown.text,
+				lint_report(lint, fails_open ? SEVERITY_ERROR : SEVERITY_WARNING,
+					    place, "correct the name or remove it",
+					    "%s (runtimes skip it%s)", unknown.text,
 					    fails_open ? ", so the call meant stays allowed" : "");
 		}
 	}
@@ -107,10 +113,11 @@ static void check_actions(struct lint *lint)
 		AUTO(free) char *place = lint_place(rule);
 		if (action == SECCOMP_RET_KILL_THREAD)
 			lint_report(lint, SEVERITY_WARNING, place, "use SCMP_ACT_KILL_PROCESS",
-				    "SCMP_ACT_KILL ends one thread only, which can hang the rest and runc");
+				    "SCMP_ACT_KILL ends one thread only, which can hang the rest "
+				    "and runc");
 		if (action == SECCOMP_RET_USER_NOTIF)
-			lint_report(lint, profile->listener_path ? SEVERITY_NOTE : SEVERITY_ERROR, place,
-				    "run the listener that listenerPath names",
+			lint_report(lint, profile->listener_path ? SEVERITY_NOTE : SEVERITY_ERROR,
+				    place, "run the listener that listenerPath names",
 				    "SCMP_ACT_NOTIFY leaves the verdict to a listener%s",
 				    profile->listener_path ? "" : ", and there is no listenerPath");
 		if (verdict_errno(action) == 0)
@@ -118,7 +125,8 @@ static void check_actions(struct lint *lint)
 				    "errno 0 skips the call and tells the caller that it worked");
 	}
 	if (profile->listener_metadata && strchr(profile->listener_metadata, '\n'))
-		lint_report(lint, SEVERITY_NOTE, "listenerMetadata", "check what the listener expects",
+		lint_report(lint, SEVERITY_NOTE, "listenerMetadata",
+			    "check what the listener expects",
 			    "holds a newline, which reaches the listener as it is");
 }
 
@@ -144,9 +152,11 @@ static void check_condition(struct lint *lint, const struct rule *rule, const ch
 	if ((test->op == CMP_LT && test->value == 0) ||
 	    (test->op == CMP_GT && test->value == UINT64_MAX))
 		lint_report(lint, SEVERITY_WARNING, place, "correct the comparison",
-			    "never matches: no unsigned value passes the test on arg%u", test->index);
+			    "never matches: no unsigned value passes the test on arg%u",
+			    test->index);
 	if (masked && (test->value_two & ~test->value))
-		lint_report(lint, SEVERITY_WARNING, place, "put the mask in value, the result in valueTwo",
+		lint_report(lint, SEVERITY_WARNING, place,
+			    "put the mask in value, the result in valueTwo",
 			    "valueTwo has bits outside the mask, which are ignored");
 	if (masked && test->value && !test->value_two && !verdict_allows(rule->action) &&
 	    (strv_contains(&rule->names, "clone") || strv_contains(&rule->names, "unshare")))
@@ -162,7 +172,8 @@ static void check_conditions(struct lint *lint)
 		if (rule_repeats_argument(rule))
 			lint_report(lint, SEVERITY_WARNING, place,
 				    "test each argument once in a rule; write a range with masks",
-				    "an argument is tested twice, so runtimes turn AND into OR: %s", effect);
+				    "an argument is tested twice, so runtimes turn AND into OR: %s",
+				    effect);
 		for (size_t i = 0; i < rule->condition_count; i++)
 			check_condition(lint, rule, place, &rule->conditions[i]);
 	}
@@ -193,14 +204,18 @@ static void check_rivals(struct lint *lint, const struct profile *resolved, cons
 			bool opens = verdict_allows(rival->action) && !verdict_allows(rule->action);
 			lint_report(lint, opens ? SEVERITY_ERROR : SEVERITY_WARNING, place,
 				    "keep one of the two; a rule without conditions always wins",
-				    "%s: this rule is overridden by syscalls[%zu], which has no conditions",
+				    "%s: this rule is overridden by syscalls[%zu], which has no "
+				    "conditions",
 				    name, rival->source);
 			return;
 		}
 		if (rules_overlap(rule, rival)) {
-			lint_report(lint, SEVERITY_WARNING, place, "make the conditions exclude each other",
-				    "%s: ambiguous; it overlaps syscalls[%zu], and libseccomp's own order "
-				    "picks the winner", name, rival->source);
+			lint_report(lint, SEVERITY_WARNING, place,
+				    "make the conditions exclude each other",
+				    "%s: ambiguous; it overlaps syscalls[%zu], and libseccomp's "
+				    "own order "
+				    "picks the winner",
+				    name, rival->source);
 			return;
 		}
 	}

@@ -51,8 +51,9 @@ static int create(struct launch *launch, struct error *err)
 		snprintf(launch->id, sizeof(launch->id), "%s", path_base(launch->dir));
 	if (r < 0 && strstr(err->text, "bind source path does not exist") &&
 	    strstr(err->text, "snug"))
-		return error_wrap(err, r, "the daemon cannot see this machine's files, which snug "
-					  "must mount; use a local daemon");
+		return error_wrap(err, r,
+				  "the daemon cannot see this machine's files, which snug "
+				  "must mount; use a local daemon");
 	TRY(r);
 
 	strv_split(&words, buf_text(&out), " \r\n");
@@ -108,7 +109,8 @@ static void send_signal(struct launch *launch, int number)
 	/* Just after the start there may be nothing to signal yet. */
 	for (int tries = 0; tries < 10; tries++) {
 		if (client_run(client_of(launch), REMOVAL_TIMEOUT, NULL, &ignored, "kill", option,
-			       launch->id) == 0 || launch->running)
+			       launch->id) == 0 ||
+		    launch->running)
 			return;
 		usleep(200000);
 	}
@@ -132,11 +134,11 @@ static int destroy(struct launch *launch)
 	return *launch->id ? r : 0;
 }
 
-#define CLIENT_DRIVER(client)                                                                    \
-	{                                                                                        \
-		.name = #client, .open = client_open_##client, .describe = client_describe,      \
-		.resolve = client_resolve, .inspect = client_inspect, .create = create,          \
-		.start = start, .reaped = reaped, .signal = send_signal, .destroy = destroy,     \
+#define CLIENT_DRIVER(client)                                                                \
+	{                                                                                    \
+		.name = #client, .open = client_open_##client, .describe = client_describe,  \
+		.resolve = client_resolve, .inspect = client_inspect, .create = create,      \
+		.start = start, .reaped = reaped, .signal = send_signal, .destroy = destroy, \
 	}
 
 const struct driver driver_docker = CLIENT_DRIVER(docker);

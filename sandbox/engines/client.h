@@ -21,7 +21,8 @@ MUST_CHECK int client_resolve(struct engine *engine, const char *reference, stru
 			      struct error *err);
 
 /* The whole command that creates the container. */
-MUST_CHECK int client_create_argv(const struct launch *launch, struct strv *argv, struct error *err);
+MUST_CHECK int client_create_argv(const struct launch *launch, struct strv *argv,
+				  struct error *err);
 
 MUST_CHECK int client_inspect(const struct engine *engine, const char *dir, const char *id,
 			      struct inspection *out, struct error *err);

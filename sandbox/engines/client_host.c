@@ -22,7 +22,8 @@ static void note_runtime(struct engine *engine, const char *name, const char *ve
 {
 	if (!name || !version)
 		return;
-	const char *number = strstr(version, "version ") ? strstr(version, "version ") + 8 : version;
+	const char *number =
+		strstr(version, "version ") ? strstr(version, "version ") + 8 : version;
 	engine->runtime = strstr(name, "crun") ? RUNTIME_CRUN : RUNTIME_RUNC;
 	free(engine->runtime_version);
 	engine->runtime_version = xasprintf("%s %.*s", name, (int)strcspn(number, " \n"), number);
@@ -112,7 +113,8 @@ int client_open_podman(struct engine *engine, const char *runtime, struct error 
 	if (!text_equal(json_get_text(host, "cgroupVersion"), "v2") ||
 	    !strv_contains(&controllers, "memory") || !strv_contains(&controllers, "cpu") ||
 	    !strv_contains(&controllers, "pids"))
-		return error_set(err, -ENOTSUP,
-				 "without root it needs cgroup v2, with cpu, memory and pids delegated");
+		return error_set(
+			err, -ENOTSUP,
+			"without root it needs cgroup v2, with cpu, memory and pids delegated");
 	return 0;
 }

@@ -42,7 +42,8 @@ static int resolve_file(struct engine *engine, const char *reference, struct ima
 	AUTO(image_free) struct image *wanted = NULL, *stored = NULL;
 	TRY(source_open(reference, &source, err));
 	TRY(source_describe(&source, &wanted, err));
-	AUTO(free) char *tag = xasprintf("localhost/snug-import:%.32s", strchr(wanted->identity, ':') + 1);
+	AUTO(free)
+	char *tag = xasprintf("localhost/snug-import:%.32s", strchr(wanted->identity, ':') + 1);
 	if (client_find_image(&engine->program, tag, &stored, err) < 0) {
 		TRY(import(engine, &source, tag, err));
 		TRY(client_find_image(&engine->program, tag, &stored, err));

@@ -41,8 +41,10 @@ static int read_docker_caps(struct json_object *host, struct inspection *out, st
 static void read_namespaces(struct json_object *host, struct inspection *out)
 {
 	static const char *const modes[][2] = {
-		{ "NetworkMode", "network" }, { "PidMode", "pid" },
-		{ "IpcMode", "ipc" },	      { "UTSMode", "uts" },
+		{ "NetworkMode", "network" },
+		{ "PidMode", "pid" },
+		{ "IpcMode", "ipc" },
+		{ "UTSMode", "uts" },
 	};
 	for (size_t i = 0; i < COUNT(modes); i++) {
 		const char *mode = json_get_text(host, modes[i][0]);
@@ -63,11 +65,12 @@ static void read_devices(struct json_object *host, struct inspection *out)
 }
 
 /* A volume can be a bind mount in disguise. */
-static int read_mount(const struct engine *engine, struct json_object *mount, struct inspection *out,
-		      struct error *err)
+static int read_mount(const struct engine *engine, struct json_object *mount,
+		      struct inspection *out, struct error *err)
 {
 	const char *kind = json_get_text(mount, "Type"), *source = json_get_text(mount, "Source");
-	const char *name = json_get_text(mount, "Name"), *target = json_get_text(mount, "Destination");
+	const char *name = json_get_text(mount, "Name"),
+		   *target = json_get_text(mount, "Destination");
 	AUTO(json_object_put) struct json_object *options = NULL;
 	if (!kind || !target || text_equal(kind, "tmpfs"))
 		return 0;
@@ -111,8 +114,8 @@ static void read_limits(struct json_object *host, struct inspection *out)
 	out->memory = number(host, "Memory");
 	out->memory_and_swap = number(host, "MemorySwap");
 	out->pids = number(host, "PidsLimit");
-	out->cpus = quota > 0 ? (double)quota / (double)(period > 0 ? period : 100000) :
-				(double)number(host, "NanoCpus") / 1e9;
+	out->cpus = quota > 0 ? (double)quota / (double)(period > 0 ? period : 100000)
+			      : (double)number(host, "NanoCpus") / 1e9;
 }
 
 int client_inspect(const struct engine *engine, const char *dir, const char *id,

@@ -74,7 +74,8 @@ static int start(struct launch *launch, struct error *err)
 		return error_errno(err, "%s", launch->dir);
 	AUTO(strv_free) struct strv argv = { 0 };
 	strv_append(&argv, &engine->program);
-	/* A state folder of its own: crun's filter cache confuses profiles that differ in errnos. */
+	/* A state folder of its own: crun's filter cache confuses profiles that differ in errnos.
+	 */
 	strv_addf(&argv, "--root=%s/state", launch->dir);
 	strv_add(&argv, "run", "--detach", "--pid-file=pid", launch->id);
 	return child_start(&argv, launch->stdio, &launch->pid, err);

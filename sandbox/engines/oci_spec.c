@@ -92,7 +92,8 @@ static int set_mounts(struct json_object *list, const struct launch *launch, str
 	TRY(sandbox_mounts(launch->sandbox, launch->dir, &mounts, err));
 	for (size_t i = 0; i < mounts.count; i++) {
 		const struct mount *mount = &mounts.items[i];
-		AUTO(free) char *options = xasprintf(
+		AUTO(free)
+		char *options = xasprintf(
 			"%s%s", mount->source ? "bind,rprivate,nosuid,nodev," : "", mount->options);
 		add_mount(list, mount->source ? "bind" : "tmpfs", mount->source, mount->target,
 			  options);
@@ -108,7 +109,8 @@ static void set_resources(struct json_object *resources, const struct sandbox *s
 	/* Without swap accounting, cgroup_check() has made sure that there is no swap. */
 	if (cgroup_layout() == CGROUP_V2 ||
 	    access(CGROUP_ROOT "/memory/memory.memsw.limit_in_bytes", F_OK) == 0)
-		json_set_int(memory, "swap", (int64_t)limits->memory * (1 + sandbox->weakness.swap));
+		json_set_int(memory, "swap",
+			     (int64_t)limits->memory * (1 + sandbox->weakness.swap));
 
 	struct json_object *cpu = json_set_object(resources, "cpu");
 	json_set_int(cpu, "quota", (int64_t)(limits->cpus * CPU_PERIOD + 0.5));
@@ -133,8 +135,9 @@ static void set_isolation(struct json_object *section, const struct weakness *we
 			json_set_text(json_push(list, json_object_new_object()), "type", kind);
 
 	if (weakness->device)
-		json_set_text(json_push(json_set_array(section, "devices"), json_object_new_object()),
-			      "path", weakness->device);
+		json_set_text(
+			json_push(json_set_array(section, "devices"), json_object_new_object()),
+			"path", weakness->device);
 	if (weakness->unmasked)
 		return;
 	json_set(section, "maskedPaths",
@@ -146,7 +149,8 @@ static void set_isolation(struct json_object *section, const struct weakness *we
 		 words("/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger", " "));
 }
 
-static int set_seccomp(struct json_object *section, const struct sandbox *sandbox, struct error *err)
+static int set_seccomp(struct json_object *section, const struct sandbox *sandbox,
+		       struct error *err)
 {
 	if (text_equal(sandbox->seccomp, SECCOMP_NONE))
 		return 0;
@@ -185,7 +189,8 @@ int oci_spec(const struct launch *launch, struct json_object **out, struct error
 
 static int64_t resource(struct json_object *section, const char *group, const char *key)
 {
-	return json_object_get_int64(json_get(json_get(json_get(section, "resources"), group), key));
+	return json_object_get_int64(
+		json_get(json_get(json_get(section, "resources"), group), key));
 }
 
 static void inspect_namespaces(struct json_object *list, struct inspection *out)
@@ -200,8 +205,8 @@ static void inspect_namespaces(struct json_object *list, struct inspection *out)
 	}
 }
 
-int oci_inspect(const struct engine *engine, const char *dir, const char *id, struct inspection *out,
-		struct error *err)
+int oci_inspect(const struct engine *engine, const char *dir, const char *id,
+		struct inspection *out, struct error *err)
 {
 	(void)engine, (void)id;
 	AUTO(free) char *path = path_join(dir, "config.json");

@@ -83,8 +83,10 @@ static int ensure_unpacked(struct engine *engine, struct location *from, struct 
 	if (access(image->handle, F_OK) == 0)
 		return 0;
 	if (strchr(dir, ':'))
-		return error_set(err, -EINVAL, "umoci cannot unpack into %s, which has a colon; set "
-					       "SNUG_CACHE to another folder", dir);
+		return error_set(err, -EINVAL,
+				 "umoci cannot unpack into %s, which has a colon; set "
+				 "SNUG_CACHE to another folder",
+				 dir);
 
 	engine->progress("Unpacking the image, once", 0, 0);
 	AUTO(fd_close) int turn = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -98,8 +100,7 @@ static int ensure_unpacked(struct engine *engine, struct location *from, struct 
 	return unpack(from, image, draft, err);
 }
 
-static int find(const char *reference, struct location *from, struct image **out,
-		struct error *err)
+static int find(const char *reference, struct location *from, struct image **out, struct error *err)
 {
 	TRY(source_open(reference, &from->source, err));
 	if (reference_is_file(reference))
@@ -148,7 +149,8 @@ struct image *oci_recall(const char *identity)
 	AUTO(free) char *config = xasprintf("%s.json", root);
 	AUTO(json_object_put) struct json_object *json = NULL;
 	AUTO(image_free) struct image *image = NULL;
-	if (access(root, F_OK) < 0 || json_load(config, 16 * MIB, JSON_STRICT, &json, &ignored) < 0 ||
+	if (access(root, F_OK) < 0 ||
+	    json_load(config, 16 * MIB, JSON_STRICT, &json, &ignored) < 0 ||
 	    image_from_json(json, &image, &ignored) < 0 || !text_equal(image->identity, identity))
 		return NULL;
 	image->handle = MOVE(root);

@@ -33,9 +33,10 @@ static int open_file(const char *reference, struct image_source *source, struct 
 	source->name = xstrdup(rest + strlen(path));
 
 	if (!S_ISDIR(status.st_mode)) {
-		source->version = xasprintf("%s%s %ju %jd %jd.%ld", source->path, source->name,
-					    (uintmax_t)status.st_ino, (intmax_t)status.st_size,
-					    (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+		source->version =
+			xasprintf("%s%s %ju %jd %jd.%ld", source->path, source->name,
+				  (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+				  (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 		return 0;
 	}
 	AUTO(free) char *index_path = path_join(path, "index.json");
@@ -53,8 +54,8 @@ int source_open(const char *reference, struct image_source *out, struct error *e
 	/* skopeo takes a tag or a digest; where there are both, the digest decides. */
 	const char *digest = strchr(reference, '@');
 	const char *tag = strchr(path_base(reference), ':');
-	int length = (int)(digest && tag && tag < digest ? tag - reference :
-							   (ptrdiff_t)strcspn(reference, "@"));
+	int length = (int)(digest && tag && tag < digest ? tag - reference
+							 : (ptrdiff_t)strcspn(reference, "@"));
 	out->transport = xstrdup("docker://");
 	out->name = xasprintf("%.*s%s", length, reference, digest ? digest : "");
 	out->version = xstrdup_or_null(digest);

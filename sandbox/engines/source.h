@@ -21,7 +21,9 @@ MUST_CHECK int source_recall(const struct image_source *source, struct image **o
 			     struct error *err);
 
 /* Reads it from the cache, or else from the source. */
-MUST_CHECK int source_describe(const struct image_source *source, struct image **out, struct error *err);
+MUST_CHECK int source_describe(const struct image_source *source, struct image **out,
+			       struct error *err);
 
 /* Copies the image to a skopeo destination. */
-MUST_CHECK int source_copy(const struct image_source *source, const char *destination, struct error *err);
+MUST_CHECK int source_copy(const struct image_source *source, const char *destination,
+			   struct error *err);

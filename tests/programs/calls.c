@@ -1,4 +1,5 @@
-/* Makes the calls that its arguments name, each "NUMBER[,ARGUMENT...][*TIMES]", and prints errnos. */
+/* Makes the calls that its arguments name, each "NUMBER[,ARGUMENT...][*TIMES]", and prints errnos.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +9,8 @@ __attribute__((noinline)) static int make_the_call(const long *words, long times
 {
 	long result = 0;
 	while (times--)
-		result = syscall(words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
+		result = syscall(words[0], words[1], words[2], words[3], words[4], words[5],
+				 words[6]);
 	return result < 0 ? errno : 0;
 }
 

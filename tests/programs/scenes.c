@@ -136,7 +136,8 @@ static int signals(void)
 		_exit(0);
 	while (wait(NULL) > 0 || errno == EINTR)
 		continue;
-	printf("%d %d %d %d\n", handled[SIGSEGV], handled[SIGUSR1], handled[SIGCHLD], handled[SIGTRAP]);
+	printf("%d %d %d %d\n", handled[SIGSEGV], handled[SIGUSR1], handled[SIGCHLD],
+	       handled[SIGTRAP]);
 	return 0;
 }
 
@@ -243,9 +244,10 @@ static int cpus(void)
 static int intrude(void)
 {
 	struct sockaddr_un channel = { AF_UNIX, "/.snug/io/channel" };
-	int reached = open("/proc/1/mem", O_RDWR) >= 0 || open("/proc/1/fd/3", O_WRONLY) >= 0 ||
-		      ptrace(PTRACE_SEIZE, 1, 0, 0) == 0 ||
-		      connect(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&channel, sizeof(channel)) == 0;
+	int reached =
+		open("/proc/1/mem", O_RDWR) >= 0 || open("/proc/1/fd/3", O_WRONLY) >= 0 ||
+		ptrace(PTRACE_SEIZE, 1, 0, 0) == 0 ||
+		connect(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&channel, sizeof(channel)) == 0;
 	for (int fd = 3; fd < 64; fd++)
 		reached |= write(fd, "noise", 5) > 0;
 	for (int number = 1; number < 32 && getppid() == 1; number++)
@@ -307,7 +309,10 @@ static int int80(void)
 	long result = 0;
 #if defined(__x86_64__)
 	/* getpid there, and writev here. */
-	__asm__ volatile("int $0x80" : "=a"(result) : "a"(20L) : "r8", "r9", "r10", "r11", "memory");
+	__asm__ volatile("int $0x80"
+			 : "=a"(result)
+			 : "a"(20L)
+			 : "r8", "r9", "r10", "r11", "memory");
 #endif
 	return result != getpid();
 }
@@ -318,15 +323,24 @@ int main(int argc, char **argv)
 		const char *name;
 		int (*play)(void);
 	} scenes[] = {
-		{ "markers", markers },	      { "helper", helper },
-		{ "thread-exec", thread_exec }, { "children", children },
-		{ "daemon", daemonize },      { "signals", signals },
-		{ "server", server },	      { "job-control", job_control },
-		{ "massacre", massacre },     { "own-filter", own_filter },
-		{ "cpus", cpus },	      { "intrude", intrude },
-		{ "untraced", untraced_child }, { "clock", clock_by_libc },
-		{ "thread", one_thread },     { "busy-threads", busy_threads },
-		{ "many-children", many_children }, { "int80", int80 },
+		{ "markers", markers },
+		{ "helper", helper },
+		{ "thread-exec", thread_exec },
+		{ "children", children },
+		{ "daemon", daemonize },
+		{ "signals", signals },
+		{ "server", server },
+		{ "job-control", job_control },
+		{ "massacre", massacre },
+		{ "own-filter", own_filter },
+		{ "cpus", cpus },
+		{ "intrude", intrude },
+		{ "untraced", untraced_child },
+		{ "clock", clock_by_libc },
+		{ "thread", one_thread },
+		{ "busy-threads", busy_threads },
+		{ "many-children", many_children },
+		{ "int80", int80 },
 	};
 	for (size_t i = 0; argc > 1 && i < sizeof(scenes) / sizeof(*scenes); i++)
 		if (strcmp(argv[1], scenes[i].name) == 0)

@@ -34,7 +34,8 @@ static int ask(void *unused)
 	listener = (int)fd;
 	for (int i = 0; i < count; i++) {
 		const unsigned long *call = calls[i];
-		long result = syscall((long)call[0], call[1], call[2], call[3], call[4], call[5], call[6]);
+		long result = syscall((long)call[0], call[1], call[2], call[3], call[4], call[5],
+				      call[6]);
 		results[i] = result < 0 ? errno : 0;
 	}
 	finished = 1;
@@ -54,7 +55,8 @@ int main(void)
 	}
 	/* Not pthread_create(), which fails under a profile that gives clone3 EPERM. */
 	static _Alignas(16) char stack[1 << 16];
-	if (clone(ask, stack + sizeof(stack), CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL) < 0)
+	if (clone(ask, stack + sizeof(stack),
+		  CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL) < 0)
 		return 4;
 	while (listener < 0)
 		continue;

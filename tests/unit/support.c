@@ -12,7 +12,8 @@ size_t random_below(uint64_t *seed, size_t bound)
 
 uint64_t random_edge(uint64_t *seed)
 {
-	static const uint64_t edges[] = { 1, 2, 6, 40, UINT32_MAX, (UINT64_C(1) << 32) + 2, UINT64_MAX };
+	static const uint64_t edges[] = { 1,	     2, 6, 40, UINT32_MAX, (UINT64_C(1) << 32) + 2,
+					  UINT64_MAX };
 	return edges[random_below(seed, COUNT(edges))] + random_below(seed, 3) - 1;
 }
 

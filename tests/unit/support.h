@@ -14,17 +14,17 @@
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 /* Fails with the error's own text. Needs a `struct error err` in scope. */
-#define assert_ok(call)                      \
-	do {                                 \
-		if ((call) < 0) {            \
+#define assert_ok(call)                           \
+	do {                                      \
+		if ((call) < 0) {                 \
 			fail_msg("%s", err.text); \
-			abort();             \
-		}                            \
+			abort();                  \
+		}                                 \
 	} while (0)
 
-#define assert_contains(text, part)                                \
-	do {                                                       \
-		if (!strstr(text, part))                           \
+#define assert_contains(text, part)                                  \
+	do {                                                         \
+		if (!strstr(text, part))                             \
 			fail_msg("\"%s\" lacks \"%s\"", text, part); \
 	} while (0)
 

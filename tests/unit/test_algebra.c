@@ -27,7 +27,9 @@ TEST(a_profile_equals_itself_rewritten_reordered_and_merged)
 {
 	struct error err;
 	for (uint64_t round = 0, seed = 1; round < ROUNDS; round++) {
-		AUTO(profile_free) struct profile *profile = random_profile(&seed), *read = NULL, *merged = NULL;
+		AUTO(profile_free)
+		struct profile *profile = random_profile(&seed),
+			       *read = NULL, *merged = NULL;
 		AUTO(free) char *text = profile_to_text(profile);
 		assert_ok(profile_parse(text, strlen(text), &TARGET_NATIVE, &read, &err));
 		assert_int_equal(count_differences(profile, read), 0);
@@ -37,12 +39,14 @@ TEST(a_profile_equals_itself_rewritten_reordered_and_merged)
 		for (size_t name = COUNT(random_names); name-- > 0;)
 			for (size_t i = 0; i < profile->rule_count; i++)
 				if (strv_contains(&profile->rules[i].names, random_names[name]))
-					strv_add(&profile_copy_rule(reordered, &profile->rules[i])->names,
+					strv_add(&profile_copy_rule(reordered, &profile->rules[i])
+							  ->names,
 						 random_names[name]);
 		assert_int_equal(count_differences(profile, reordered), 0);
 
 		AUTO(strv_free) struct strv notes = { 0 };
-		assert_ok(profile_merge(profile, profile, round % 2, &TARGET_NATIVE, &merged, &notes, &err));
+		assert_ok(profile_merge(profile, profile, round % 2, &TARGET_NATIVE, &merged,
+					&notes, &err));
 		assert_int_equal(count_differences(profile, merged), 0);
 	}
 }
@@ -51,7 +55,9 @@ TEST(a_diff_misses_nothing_and_its_examples_are_true)
 {
 	struct error err;
 	for (uint64_t round = 0, seed = 2; round < ROUNDS; round++) {
-		AUTO(profile_free) struct profile *a = random_profile(&seed), *b = random_profile(&seed);
+		AUTO(profile_free)
+		struct profile *a = random_profile(&seed),
+			       *b = random_profile(&seed);
 		AUTO(filter_free) struct filter *left = compile(a), *right = compile(b);
 		AUTO(differences_free) struct differences found = { 0 };
 		AUTO(strv_free) struct strv differing = { 0 };
@@ -65,7 +71,8 @@ TEST(a_diff_misses_nothing_and_its_examples_are_true)
 		for (size_t i = 0; i < SAMPLES; i++) {
 			const char *name = random_names[i % COUNT(random_names)];
 			uint64_t first = random_edge(&seed), second = random_edge(&seed);
-			if (verdict_of(left, name, first, second) != verdict_of(right, name, first, second))
+			if (verdict_of(left, name, first, second) !=
+			    verdict_of(right, name, first, second))
 				assert_true(strv_contains(&differing, name));
 		}
 	}
@@ -77,7 +84,9 @@ TEST(a_merge_allows_exactly_what_either_or_both_allow)
 	size_t refused = 0;
 	for (uint64_t round = 0, seed = 3; round < 2 * (uint64_t)ROUNDS; round++) {
 		bool intersect = round % 2;
-		AUTO(profile_free) struct profile *a = random_profile(&seed), *b = random_profile(&seed);
+		AUTO(profile_free)
+		struct profile *a = random_profile(&seed),
+			       *b = random_profile(&seed);
 		AUTO(profile_free) struct profile *merged = NULL;
 		AUTO(strv_free) struct strv notes = { 0 };
 		if (profile_merge(a, b, intersect, &TARGET_NATIVE, &merged, &notes, &err) < 0) {
@@ -85,13 +94,16 @@ TEST(a_merge_allows_exactly_what_either_or_both_allow)
 			refused++;
 			continue;
 		}
-		AUTO(filter_free) struct filter *left = compile(a), *right = compile(b), *both = compile(merged);
+		AUTO(filter_free)
+		struct filter *left = compile(a),
+			      *right = compile(b), *both = compile(merged);
 		for (size_t i = 0; i < SAMPLES; i++) {
 			const char *name = random_names[i % COUNT(random_names)];
 			uint64_t first = random_edge(&seed), second = random_edge(&seed);
 			int votes = verdict_allows(verdict_of(left, name, first, second)) +
 				    verdict_allows(verdict_of(right, name, first, second));
-			assert_int_equal(verdict_allows(verdict_of(both, name, first, second)), votes > intersect);
+			assert_int_equal(verdict_allows(verdict_of(both, name, first, second)),
+					 votes > intersect);
 		}
 	}
 	assert_int_equal(refused, 0);

@@ -28,8 +28,11 @@ TEST(any_bytes_become_printable_text_and_valid_json)
 	for (uint64_t round = 0, seed = 1; round < 3000; round++) {
 		char bytes[9] = "";
 		for (size_t i = 0; i < sizeof(bytes) - 1; i++)
-			bytes[i] = "a\n\x1b\x7f\x80\x9b\xa0\xae\xbf\xc2\xe2\xed\xf0\xf4\xff"[random_below(&seed, 15)];
-		AUTO(free) char *once = text_printable(bytes, false), *twice = text_printable(once, false);
+			bytes[i] = "a\n\x1b\x7f\x80\x9b\xa0\xae\xbf\xc2\xe2\xed\xf0\xf4\xff"
+				[random_below(&seed, 15)];
+		AUTO(free)
+		char *once = text_printable(bytes, false),
+		     *twice = text_printable(once, false);
 		assert_string_equal(once, twice);
 		assert_true(!strpbrk(once, "\n\x1b\x7f") && !strstr(once, "\xc2\x9b"));
 
@@ -48,13 +51,17 @@ TEST(json_errors_name_the_place_and_cause)
 		{ "\xef\xbb\xbf{}", "byte-order mark" },
 		{ "{\"a\": ", "ends too early" },
 		{ "{} {}", "line 1, column 4" },
-		{ "{\xe2\x80\x9c" "a\": 1}", "typographic" },
+		{ "{\xe2\x80\x9c"
+		  "a\": 1}",
+		  "typographic" },
 		{ "\"\xe9\"", "not UTF-8" },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		struct error err;
 		struct json_object *value = NULL;
-		assert_int_equal(json_parse(cases[i][0], strlen(cases[i][0]), JSON_STRICT, &value, &err), -EINVAL);
+		assert_int_equal(
+			json_parse(cases[i][0], strlen(cases[i][0]), JSON_STRICT, &value, &err),
+			-EINVAL);
 		assert_contains(err.text, cases[i][1]);
 	}
 }
@@ -85,7 +92,8 @@ TEST(lines_do_not_depend_on_how_they_arrive)
 			const char *data = text + at;
 			size_t length = strnlen(data, step);
 			while (lines_take(&lines, &data, &length, 4))
-				buf_printf(&got, "[%s]", lines.overlong ? "!" : buf_text(&lines.line));
+				buf_printf(&got, "[%s]",
+					   lines.overlong ? "!" : buf_text(&lines.line));
 		}
 		buf_free(&lines.line);
 		assert_string_equal(got.data, "[one][][!][last]");

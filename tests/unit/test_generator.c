@@ -8,7 +8,8 @@ TEST(the_table_is_sorted_and_refers_only_to_itself)
 {
 	for (const struct syscall *row = syscalls; row < syscalls + syscall_count; row++) {
 		assert_true(row == syscalls || strcmp(row[-1].name, row->name) < 0);
-		assert_true(!row->older || (syscall_find(row->older) && (row->traits & SAY_ENOSYS)));
+		assert_true(!row->older ||
+			    (syscall_find(row->older) && (row->traits & SAY_ENOSYS)));
 		assert_true(!row->newer || syscall_on(syscall_find(row->newer), ABI_AARCH64));
 		if (ability_guarded(row->ability))
 			assert_false(row->traits & (START_ANY | START_BARE | BASELINE | OPTIONAL));
@@ -26,8 +27,10 @@ TEST(every_64_bit_call_has_a_row_and_the_new_ones_get_enosys)
 			const struct syscall *row = syscall_find(name);
 			if (name && !row)
 				fail_msg("%s has no row", name);
-			assert_true(!name || (abi_call_number(hosts[i], name, &back) && back == number));
-			assert_true(!row || number < FIRST_SHARED_NUMBER || syscall_denial(row) == ENOSYS);
+			assert_true(!name ||
+				    (abi_call_number(hosts[i], name, &back) && back == number));
+			assert_true(!row || number < FIRST_SHARED_NUMBER ||
+				    syscall_denial(row) == ENOSYS);
 		}
 	}
 }
@@ -35,12 +38,15 @@ TEST(every_64_bit_call_has_a_row_and_the_new_ones_get_enosys)
 /* Any calls at all, guarded ones too, as if they had gone through. */
 static void random_usage(uint64_t *seed, enum abi abi, struct usage *usage)
 {
-	static const uint32_t values[] = { 0, 1, 2, 17, 0x40, 0x5412, 0x3d0f00, 0x10000011, 0x40000 };
-	static const char *const keyed[] = { "clone", "ioctl", "socket", "socketpair", "personality" };
+	static const uint32_t values[] = {
+		0, 1, 2, 17, 0x40, 0x5412, 0x3d0f00, 0x10000011, 0x40000
+	};
+	static const char *const keyed[] = { "clone", "ioctl", "socket", "socketpair",
+					     "personality" };
 	for (size_t count = random_below(seed, 30); count > 0; count--) {
 		struct sighting seen = { { abi }, .verdict = SECCOMP_RET_ALLOW };
-		const char *name = count % 4 ? syscalls[random_below(seed, syscall_count)].name :
-					       keyed[random_below(seed, COUNT(keyed))];
+		const char *name = count % 4 ? syscalls[random_below(seed, syscall_count)].name
+					     : keyed[random_below(seed, COUNT(keyed))];
 		seen.call.args[0] = seen.call.args[1] = values[random_below(seed, COUNT(values))];
 		if (!abi_call_number(abi, name, &seen.call.number))
 			continue;
@@ -57,7 +63,8 @@ TEST(observation_grants_what_it_saw_and_never_a_hazard)
 		AUTO(usage_free) struct usage usage = { 0 };
 		random_usage(&seed, target.abi, &usage);
 		AUTO(policy_free) struct policy policy = { 0 };
-		policy_add(&policy, &(struct grants){ target.abi, round % 3 == 0, .usage = &usage });
+		policy_add(&policy,
+			   &(struct grants){ target.abi, round % 3 == 0, .usage = &usage });
 		AUTO(profile_free) struct profile *profile = policy_profile(&policy);
 		AUTO(profile_free) struct profile *docker = profile_docker_default(target.abi);
 		AUTO(filter_free) struct filter *filter = NULL, *widest = NULL;
@@ -65,7 +72,8 @@ TEST(observation_grants_what_it_saw_and_never_a_hazard)
 		assert_ok(filter_compile(docker, &target, &widest, &err));
 		assert_string_equal(profile->architectures.items[0], abis[target.abi].profile_name);
 
-		for (const struct sighting *seen = usage.items; seen && seen < usage.items + usage.count; seen++)
+		for (const struct sighting *seen = usage.items;
+		     seen && seen < usage.items + usage.count; seen++)
 			if (!argument_guarded(seen->row, seen->value) && !seen->row->number)
 				assert_true(verdict_allows(filter_verdict(filter, &seen->call)));
 		size_t count;
@@ -96,7 +104,8 @@ TEST(an_allow_entry_opens_just_the_hazards_that_it_accepts)
 		size_t count;
 		for (const struct hazard *hazard = hazards(&count); count--; hazard++)
 			if (syscall_on(hazard->call, ABI_NATIVE) && !hazard->call->number &&
-			    hazard_admitted(hazard, filter, ABI_NATIVE, NULL) != grants_accept(&grants, hazard))
+			    hazard_admitted(hazard, filter, ABI_NATIVE, NULL) !=
+				    grants_accept(&grants, hazard))
 				fail_msg("%s and %s", abilities[ability].name, hazard->call->name);
 	}
 }

@@ -10,27 +10,40 @@ TEST(a_bad_manifest_is_refused_with_place_and_cause)
 	static const char *const cases[][2] = {
 		{ "[]", "must hold a JSON object" },
 		{ "{" TOOL "}", "image: is missing" },
-		{ "{'image': 'i', 'limit': {}, " TOOL "}", "limit: unknown key; did you mean \"limits\"" },
+		{ "{'image': 'i', 'limit': {}, " TOOL "}",
+		  "limit: unknown key; did you mean \"limits\"" },
 		{ "{'image': 'i', 'limits': {'memroy': 1}, " TOOL "}", "did you mean \"memory\"" },
-		{ "{'image': 'i', 'limits': {'memory': 256}, " TOOL "}", "limits.memory: \"256\" is not a size" },
+		{ "{'image': 'i', 'limits': {'memory': 256}, " TOOL "}",
+		  "limits.memory: \"256\" is not a size" },
 		{ "{'image': 'i', 'limits': {'pids': 1.5}, " TOOL "}", "limits.pids" },
 		{ "{'image': 'i', 'limits': {'cpus': '0,5'}, " TOOL "}", "limits.cpus" },
 		{ "{'image': 'i', 'limits': {'timeout': NaN}, " TOOL "}", "limits.timeout" },
-		{ "{'image': 'i',\n'image': 'j', " TOOL "}", "line 2, column 1: \"image\" is given twice" },
+		{ "{'image': 'i',\n'image': 'j', " TOOL "}",
+		  "line 2, column 1: \"image\" is given twice" },
 		{ "{'image': '--privileged', " TOOL "}", "not an image name" },
 		{ "{'image': 'i', 'tools': {'../x': {}}}", "a tool's name" },
-		{ "{'image': 'i', 'tools': {'t': {'cases': []}}}", "tools.t.cases: needs at least one" },
-		{ "{'image': 'i', 'tools': {'t': {'cases': [{}]}}}", "tools.t.cases[0]: needs either" },
-		{ "{'image': 'i', 'tools': {'t': {'cases': [{'argv': [1]}]}}}", "cases[0].argv[0]" },
-		{ "{'image': 'i', 'tools': {'t': {'cases': [{'args': {}, 'files': {'a/../../b': ''}}]}}}",
+		{ "{'image': 'i', 'tools': {'t': {'cases': []}}}",
+		  "tools.t.cases: needs at least one" },
+		{ "{'image': 'i', 'tools': {'t': {'cases': [{}]}}}",
+		  "tools.t.cases[0]: needs either" },
+		{ "{'image': 'i', 'tools': {'t': {'cases': [{'argv': [1]}]}}}",
+		  "cases[0].argv[0]" },
+		{ "{'image': 'i', 'tools': {'t': {'cases': [{'args': {}, 'files': {'a/../../b': "
+		  "''}}]}}}",
 		  "relative path" },
-		{ "{'image': 'i', 'tools': {'t': {'cases': [{'args': {}, 'fixture': '/etc'}]}}}", "relative path" },
-		{ "{'image': 'i', 'allow': [{'ability': 'network'}], " TOOL "}", "allow[0].reason: is missing" },
-		{ "{'image': 'i', 'allow': [{'ability': 'netwrok', 'reason': 'r'}], " TOOL "}", "\"network\"?" },
-		{ "{'image': 'i', 'allow': [{'syscalls': ['mlokc'], 'reason': 'r'}], " TOOL "}", "\"mlock\"?" },
-		{ "{'image': 'i', 'allow': [{'syscalls': ['mlock'], 'tools': [], 'reason': 'r'}], " TOOL "}",
+		{ "{'image': 'i', 'tools': {'t': {'cases': [{'args': {}, 'fixture': '/etc'}]}}}",
+		  "relative path" },
+		{ "{'image': 'i', 'allow': [{'ability': 'network'}], " TOOL "}",
+		  "allow[0].reason: is missing" },
+		{ "{'image': 'i', 'allow': [{'ability': 'netwrok', 'reason': 'r'}], " TOOL "}",
+		  "\"network\"?" },
+		{ "{'image': 'i', 'allow': [{'syscalls': ['mlokc'], 'reason': 'r'}], " TOOL "}",
+		  "\"mlock\"?" },
+		{ "{'image': 'i', 'allow': [{'syscalls': ['mlock'], 'tools': [], 'reason': "
+		  "'r'}], " TOOL "}",
 		  "at least one" },
-		{ "{'image': 'i', 'deny': [{'syscalls': ['execve'], 'reason': 'r'}], " TOOL "}", "cannot be denied" },
+		{ "{'image': 'i', 'deny': [{'syscalls': ['execve'], 'reason': 'r'}], " TOOL "}",
+		  "cannot be denied" },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		struct error err;
@@ -44,11 +57,13 @@ TEST(a_bad_manifest_is_refused_with_place_and_cause)
 TEST(a_manifest_as_people_type_it_is_read)
 {
 	struct error err;
-	AUTO(free) char *text = quoted("\xef\xbb\xbf/* a */ {'image': 'i', // b\r\n"
-				       "'limits': {'memory': '1G', 'cpus': 2,}, " TOOL ",} // c");
+	AUTO(free)
+	char *text = quoted("\xef\xbb\xbf/* a */ {'image': 'i', // b\r\n"
+			    "'limits': {'memory': '1G', 'cpus': 2,}, " TOOL ",} // c");
 	AUTO(manifest_free) struct manifest *manifest = NULL;
 	assert_ok(manifest_parse(text, strlen(text), &manifest, &err));
-	assert_true(manifest->limits.memory == GIB && manifest->limits.cpus == 2 && manifest->limits.pids == 64);
+	assert_true(manifest->limits.memory == GIB && manifest->limits.cpus == 2 &&
+		    manifest->limits.pids == 64);
 }
 
 TEST(a_run_command_is_split_as_its_client_would)
@@ -56,18 +71,26 @@ TEST(a_run_command_is_split_as_its_client_would)
 	struct error err;
 	AUTO(strv_free) struct strv words = { 0 };
 	AUTO(command_free) struct run_command command = { 0 };
-	strv_split(&words, "docker -H h container run -itm9m --rm=false --net none -e=A --name -d img -v x", " ");
+	strv_split(&words,
+		   "docker -H h container run -itm9m --rm=false --net none -e=A --name -d img -v x",
+		   " ");
 	assert_ok(command_parse(&words, &command, &err));
-	AUTO(free) char *client = strv_join(&command.client, " "), *options = strv_join(&command.options, " ");
+	AUTO(free)
+	char *client = strv_join(&command.client, " "),
+	     *options = strv_join(&command.options, " ");
 	assert_string_equal(client, "docker -H h");
-	assert_string_equal(options, "--interactive --tty --memory=9m --rm=false --network=none --env=A --name=-d");
+	assert_string_equal(
+		options,
+		"--interactive --tty --memory=9m --rm=false --network=none --env=A --name=-d");
 	assert_string_equal(command.image, "img");
-	assert_true(command.args.count == 2 && command_switch(&command, "tty") && !command_switch(&command, "rm"));
+	assert_true(command.args.count == 2 && command_switch(&command, "tty") &&
+		    !command_switch(&command, "rm"));
 }
 
 TEST(system_home_and_dot_folders_are_no_work_directories)
 {
-	const char *bad[] = { "/", "/etc", "/etc/ssl", "/tmp", "/home/me", "/root", "/srv/.git/x", "/run/user/1" };
+	const char *bad[] = { "/",	  "/etc",  "/etc/ssl",	  "/tmp",
+			      "/home/me", "/root", "/srv/.git/x", "/run/user/1" };
 	for (size_t i = 0; i < COUNT(bad); i++)
 		assert_non_null(workdir_objection(bad[i]));
 	const char *good[] = { "/tmp/w", "/etcetera", "/home/me/w", "/var/lib/app/w", "/srv/a.b" };

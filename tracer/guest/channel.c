@@ -79,6 +79,7 @@ void channel_fail(const char *format, ...)
 	va_start(args, format);
 	char *reason = xvasprintf(format, args);
 	va_end(args);
-	channel_send((struct wire_event){ WIRE_FAILED }, &(struct buf){ reason, strlen(reason) + 1 });
+	channel_send((struct wire_event){ WIRE_FAILED },
+		     &(struct buf){ reason, strlen(reason) + 1 });
 	_exit(STATUS_TRACER_FAILED);
 }

@@ -16,7 +16,13 @@ struct payload {
 	struct sock_filter code[BPF_MAXINSNS];
 };
 
-enum step { STEP_MAP, STEP_INSTALL, STEP_DROP_PRIVILEGES, STEP_INSTALL_AGAIN, STEP_UNMAP };
+enum step {
+	STEP_MAP,
+	STEP_INSTALL,
+	STEP_DROP_PRIVILEGES,
+	STEP_INSTALL_AGAIN,
+	STEP_UNMAP
+};
 
 struct injection {
 	enum step step;
@@ -39,7 +45,8 @@ static void perform(struct task *task, enum step step)
 				 MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX } },
 		[STEP_INSTALL] = { SYS_seccomp, { SECCOMP_SET_MODE_FILTER, flags, job->address } },
 		[STEP_DROP_PRIVILEGES] = { SYS_prctl, { PR_SET_NO_NEW_PRIVS, 1 } },
-		[STEP_INSTALL_AGAIN] = { SYS_seccomp, { SECCOMP_SET_MODE_FILTER, flags, job->address } },
+		[STEP_INSTALL_AGAIN] = { SYS_seccomp,
+					 { SECCOMP_SET_MODE_FILTER, flags, job->address } },
 		[STEP_UNMAP] = { SYS_munmap, { job->address, sizeof(struct payload) } },
 	};
 	job->step = step;

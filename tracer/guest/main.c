@@ -86,7 +86,8 @@ static void tend_health(struct tracer *tracer)
 		return;
 	}
 	hold_release_all();
-	tracer->health = spawn(&tracer->plan, tracer->plan.health.items, &tracer->original_mask, true);
+	tracer->health =
+		spawn(&tracer->plan, tracer->plan.health.items, &tracer->original_mask, true);
 	fd_close(&tracer->health.failure);
 	tracer->health_due = clock_now() + HEALTH_PATIENCE;
 }

@@ -54,7 +54,8 @@ void modules_free(struct modules *modules)
 
 static bool is_elf64(const Elf64_Ehdr *header)
 {
-	return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_ident[EI_CLASS] == ELFCLASS64;
+	return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+	       header->e_ident[EI_CLASS] == ELFCLASS64;
 }
 
 struct layout module_layout(pid_t tid, const struct module *module)
@@ -62,7 +63,8 @@ struct layout module_layout(pid_t tid, const struct module *module)
 	struct layout layout = { module->base ? module->base : module->start };
 	Elf64_Ehdr header;
 	Elf64_Phdr segments[32];
-	if (!module->base || task_read(tid, module->base, &header, sizeof(header)) != sizeof(header))
+	if (!module->base ||
+	    task_read(tid, module->base, &header, sizeof(header)) != sizeof(header))
 		return layout;
 	if (header.e_type == ET_EXEC)
 		layout.bias = 0;
@@ -130,8 +132,8 @@ static char *elf_string(const struct elf *elf, size_t table, uint32_t offset)
 static const Elf64_Shdr *symbol_table(const struct elf *elf)
 {
 	const Elf64_Shdr *found = NULL;
-	for (const Elf64_Shdr *section = elf->sections; section < elf->sections + elf->section_count;
-	     section++)
+	for (const Elf64_Shdr *section = elf->sections;
+	     section < elf->sections + elf->section_count; section++)
 		if (section->sh_type == SHT_SYMTAB || (section->sh_type == SHT_DYNSYM && !found))
 			found = section;
 	return found;
@@ -159,14 +161,16 @@ void module_name_functions(const struct module *module, const uint64_t *addresse
 	for (size_t done = 0; done < total && done < SYMBOL_LIMIT; done += COUNT(symbols)) {
 		size_t wanted = total - done < COUNT(symbols) ? total - done : COUNT(symbols);
 		size_t got = read_at(elf.fd, table->sh_offset + done * sizeof(*symbols), symbols,
-				     wanted * sizeof(*symbols)) / sizeof(*symbols);
+				     wanted * sizeof(*symbols)) /
+			     sizeof(*symbols);
 		for (const Elf64_Sym *symbol = symbols; symbol < symbols + got; symbol++) {
 			if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || !symbol->st_shndx)
 				continue;
 			for (size_t i = 0; i < count; i++)
-				if (addresses[i] - symbol->st_value < symbol->st_size && addresses[i])
-					offer_name(&names[i],
-						   elf_string(&elf, table->sh_link, symbol->st_name));
+				if (addresses[i] - symbol->st_value < symbol->st_size &&
+				    addresses[i])
+					offer_name(&names[i], elf_string(&elf, table->sh_link,
+									 symbol->st_name));
 		}
 	}
 }
@@ -200,7 +204,8 @@ bool module_find_frame(const struct module *module, uint64_t address, uint64_t *
 	     at += UINT64_C(4) + head.length) {
 		if (at + sizeof(head) > loaded_end) {
 			loaded = at;
-			loaded_end = at + read_at(elf.fd, frames->sh_offset + at, piece, sizeof(piece));
+			loaded_end =
+				at + read_at(elf.fd, frames->sh_offset + at, piece, sizeof(piece));
 		}
 		if (at + sizeof(head) > loaded_end)
 			break;
@@ -218,7 +223,8 @@ bool module_contains(const struct module *module, const char *text)
 	static char piece[PIECE];
 	AUTO(fd_close) int fd = open_module(module);
 	size_t length = strlen(text), got = sizeof(piece);
-	for (uint64_t at = 0; fd >= 0 && got == sizeof(piece) && at < SEARCH_LIMIT; at += got - length) {
+	for (uint64_t at = 0; fd >= 0 && got == sizeof(piece) && at < SEARCH_LIMIT;
+	     at += got - length) {
 		got = read_at(fd, at, piece, sizeof(piece));
 		if (memmem(piece, got, text, length))
 			return true;

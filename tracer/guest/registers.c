@@ -10,12 +10,14 @@
 bool registers_get(pid_t tid, struct user_regs_struct *out)
 {
 	struct iovec area = { out, sizeof(*out) };
-	return ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &area) == 0 && area.iov_len == sizeof(*out);
+	return ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &area) == 0 &&
+	       area.iov_len == sizeof(*out);
 }
 
 static void registers_set(pid_t tid, struct user_regs_struct registers)
 {
-	ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){ &registers, sizeof(registers) });
+	ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS,
+	       &(struct iovec){ &registers, sizeof(registers) });
 }
 
 #if defined(__x86_64__)
@@ -43,7 +45,8 @@ void registers_divert(pid_t tid, const struct user_regs_struct *entry, bool at_e
 		      const uint64_t args[6])
 {
 	struct user_regs_struct next = *entry;
-	unsigned long long *slots[] = { &next.rdi, &next.rsi, &next.rdx, &next.r10, &next.r8, &next.r9 };
+	unsigned long long *slots[] = { &next.rdi, &next.rsi, &next.rdx,
+					&next.r10, &next.r8,  &next.r9 };
 	for (size_t i = 0; i < COUNT(slots); i++)
 		*slots[i] = args[i];
 	next.orig_rax = at_entry ? (unsigned long long)number : NO_CALL;
@@ -80,7 +83,8 @@ bool registers_for_unwinder(const struct user_regs_struct *r, int number, uint64
 
 static void set_number(pid_t tid, int number)
 {
-	ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){ &number, sizeof(number) });
+	ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL,
+	       &(struct iovec){ &number, sizeof(number) });
 }
 
 /* The first register leads the set in both the 64-bit and the 32-bit layout. */

@@ -119,11 +119,13 @@ bool seen_always_stops(const struct wire_note *note, uint32_t value)
 	}
 }
 
-#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (uint32_t)offsetof(struct seccomp_data, field))
+#define LOAD(field) \
+	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (uint32_t)offsetof(struct seccomp_data, field))
 #define UNLESS_EQUAL(value, skip) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(value), 0, skip)
 #define RETURN(verdict) BPF_STMT(BPF_RET | BPF_K, verdict)
 
-/* Emits the entries with a deciding argument, or those without. The number is in the accumulator. */
+/* Emits the entries with a deciding argument, or those without. The number is in the accumulator.
+ */
 static size_t emit_entries(struct sock_filter *code, size_t length, bool keyed)
 {
 	for (const struct entry *entry = entries; entry < entries + entry_count; entry++) {

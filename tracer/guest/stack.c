@@ -66,8 +66,8 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 	return !write && read_bytes(walk, address, value, sizeof(*value)) ? 0 : -UNW_EINVAL;
 }
 
-static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
-			   void *context)
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
+			   int write, void *context)
 {
 	(void)space;
 	struct walk *walk = context;
@@ -194,7 +194,8 @@ void stack_describe(pid_t tid, uint64_t ip, struct buf *out)
 	for (size_t i = 0; i < walk.count; i++) {
 		/* Generated code is somewhere else in every run, so its offsets would be noise. */
 		if (walk.in[i]->base)
-			buf_printf(out, "%s+%#" PRIx64, path_base(walk.in[i]->path), walk.offsets[i]);
+			buf_printf(out, "%s+%#" PRIx64, path_base(walk.in[i]->path),
+				   walk.offsets[i]);
 		else
 			buf_puts(out, "[generated code]");
 		if (walk.names[i])
@@ -216,7 +217,8 @@ enum nscd stack_is_nscd(pid_t tid, uint64_t ip, bool nonblocking)
 	/* In a static program, libc's frames look like any others unless there are symbols. */
 	name_functions(&walk);
 	const char *caller = walk.names[1];
-	if (caller && !strstr(caller, "nscd") && !(nonblocking && text_equal(caller, "open_socket")))
+	if (caller && !strstr(caller, "nscd") &&
+	    !(nonblocking && text_equal(caller, "open_socket")))
 		return NSCD_NO;
 	return module_contains(walk.in[0], "/nscd/socket") ? NSCD_LIKELY : NSCD_NO;
 }

@@ -7,7 +7,11 @@
 /* Appends the program and then each frame, all ending with a NUL. `ip` may be 0 for no frames. */
 void stack_describe(pid_t tid, uint64_t ip, struct buf *out);
 
-enum nscd { NSCD_NO, NSCD_LIKELY, NSCD_SURELY };
+enum nscd {
+	NSCD_NO,
+	NSCD_LIKELY,
+	NSCD_SURELY
+};
 
 /* Whether the socket() that a task is making is libc's attempt to reach the name service cache. */
 enum nscd stack_is_nscd(pid_t tid, uint64_t ip, bool nonblocking);

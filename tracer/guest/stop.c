@@ -43,7 +43,8 @@ static bool is_stepped(const struct task *task)
 
 static void resume(const struct task *task, int signal)
 {
-	ptrace(is_stepped(task) || task->injection ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, 0, signal);
+	ptrace(is_stepped(task) || task->injection ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, 0,
+	       signal);
 }
 
 static void refuse(const struct task *task)
@@ -87,7 +88,8 @@ static void note_open(struct task *task, uint64_t path)
 }
 
 /* Does what a call's role asks for. Returns whether it is libc looking for nscd. */
-static bool play_role(struct task *task, const struct seccomp_data *call, const struct wire_note *note)
+static bool play_role(struct task *task, const struct seccomp_data *call,
+		      const struct wire_note *note)
 {
 	uint32_t first = (uint32_t)call->args[0], second = (uint32_t)call->args[1];
 	if (note->role == ROLE_CLONE && (first & CLONE_UNTRACED))
@@ -104,7 +106,8 @@ static bool play_role(struct task *task, const struct seccomp_data *call, const 
 	    (second & ~(uint32_t)SOCK_NONBLOCK) != (SOCK_STREAM | SOCK_CLOEXEC))
 		return false;
 
-	enum nscd answer = stack_is_nscd(task->tid, call->instruction_pointer, second & SOCK_NONBLOCK);
+	enum nscd answer =
+		stack_is_nscd(task->tid, call->instruction_pointer, second & SOCK_NONBLOCK);
 	/* Even where sockets are allowed, or every `ls -l` would seem to need them. */
 	if (answer == NSCD_SURELY && plan->head.record)
 		task->verdict = SECCOMP_RET_ERRNO | EPERM;
@@ -143,8 +146,8 @@ static void note_needless_stop(const struct seccomp_data *call)
 
 static void on_entry(struct task *task, const struct seccomp_data *call)
 {
-	bool ready = task->calm >= CALM_CALLS && task->adopted && !task->own_filter && !task->armed &&
-		     !task->cannot_inject && call->arch == NATIVE_AUDIT_ARCH &&
+	bool ready = task->calm >= CALM_CALLS && task->adopted && !task->own_filter &&
+		     !task->armed && !task->cannot_inject && call->arch == NATIVE_AUDIT_ARCH &&
 		     call->nr != SYS_restart_syscall;
 	if (ready && inject_begin(task))
 		return;
@@ -173,7 +176,8 @@ static void on_call_stop(struct task *task)
 {
 	struct __ptrace_syscall_info info = { 0 };
 	if (ptrace(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof(info), &info) < 0 && errno != ESRCH)
-		channel_fail("cannot read a task's call (%s); tracing needs Linux 5.3", strerror(errno));
+		channel_fail("cannot read a task's call (%s); tracing needs Linux 5.3",
+			     strerror(errno));
 
 	struct seccomp_data call = { (int)info.entry.nr, info.arch, info.instruction_pointer };
 	memcpy(call.args, info.entry.args, sizeof(call.args));
@@ -222,8 +226,8 @@ static struct task *on_exec(struct task *task)
 		task_renumber(task = thread, tid);
 	}
 	if (!task->in_workload && plan->head.record)
-		seen_add(tid, &(struct seccomp_data){ SYS_execve, NATIVE_AUDIT_ARCH }, SECCOMP_RET_ALLOW,
-			 false);
+		seen_add(tid, &(struct seccomp_data){ SYS_execve, NATIVE_AUDIT_ARCH },
+			 SECCOMP_RET_ALLOW, false);
 	task->in_workload = true;
 	task->cannot_inject = task->never_hold = false;
 	task->calm = 0;

@@ -33,7 +33,8 @@ void probe_tmp(long most, struct reply *reply)
 	static struct statfs status;
 	reply->result = SYS(statfs, (long)"/tmp", (long)&status);
 	reply->amounts[0] = (long)status.f_blocks * status.f_bsize;
-	/* Only a tmpfs, which is never the user's mount; it refuses the request before taking any. */
+	/* Only a tmpfs, which is never the user's mount; it refuses the request before taking any.
+	 */
 	if (reply->result < 0 || status.f_type != TMPFS_MAGIC || !reply->amounts[0] ||
 	    reply->amounts[0] > most)
 		return;
@@ -65,7 +66,8 @@ void probe_fork(long most, struct reply *reply)
 
 static long map(long size, long flags)
 {
-	return SYS(mmap, 0, size, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+	return SYS(mmap, 0, size, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS | MAP_NORESERVE,
+		   -1);
 }
 
 static _Noreturn void hog(long most, volatile long *touched)

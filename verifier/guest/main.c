@@ -16,8 +16,9 @@ static void parse_numbers(const char *text, long *numbers, size_t count)
 		if (*text == ',')
 			i++;
 		else
-			numbers[i] = (long)((unsigned long)numbers[i] << 4 |
-					    (unsigned long)(*text - (*text > '9' ? 'a' - 10 : '0')));
+			numbers[i] =
+				(long)((unsigned long)numbers[i] << 4 |
+				       (unsigned long)(*text - (*text > '9' ? 'a' - 10 : '0')));
 	}
 }
 
@@ -27,8 +28,8 @@ static void probe_call(const long numbers[8], struct reply *reply)
 	if (pid < 0)
 		system_exit(1);
 	if (pid == 0) {
-		reply->result = (numbers[0] & CALL_I386 ? system_call_i386 : system_call)(numbers[1],
-											  numbers + 2);
+		reply->result = (numbers[0] & CALL_I386 ? system_call_i386
+							: system_call)(numbers[1], numbers + 2);
 		if (numbers[0] & CALL_IN_CHILD)
 			system_exit(reply->result < 0 ? (int)-reply->result : 0);
 		return;
@@ -69,13 +70,15 @@ static void perform(char operation, const char *operand, struct reply *reply)
 		reply->result = text = system_read_file(operand, output.text, sizeof(output.text));
 		break;
 	case OP_OPEN:
-		reply->result = SYS(openat, AT_FDCWD, (long)operand, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+		reply->result =
+			SYS(openat, AT_FDCWD, (long)operand, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 		break;
 	case OP_EXISTS:
 		reply->result = SYS(faccessat, AT_FDCWD, (long)operand);
 		break;
 	case OP_LINK:
-		reply->result = text = SYS(readlinkat, AT_FDCWD, (long)operand, (long)output.text, 256);
+		reply->result = text =
+			SYS(readlinkat, AT_FDCWD, (long)operand, (long)output.text, 256);
 		break;
 	case OP_DEVICES:
 		reply->result = text = list_devices(operand);

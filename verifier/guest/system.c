@@ -77,7 +77,8 @@ void system_exit(int status)
 long system_read_file(const char *path, char *into, size_t size)
 {
 	long fd = SYS(openat, AT_FDCWD, (long)path, O_RDONLY | O_NONBLOCK), done = 0, count = fd;
-	while (count >= 0 && (count = SYS(read, fd, (long)(into + done), (long)size - 1 - done)) > 0)
+	while (count >= 0 &&
+	       (count = SYS(read, fd, (long)(into + done), (long)size - 1 - done)) > 0)
 		done += count;
 	if (fd >= 0)
 		SYS(close, fd);
