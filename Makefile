@@ -4,11 +4,18 @@ BUILD ?= build
 all: $(BUILD)/snug
 
 include mk/build.mk
-include mk/images.mk mk/test.mk mk/lint.mk mk/install.mk
+include mk/images.mk mk/test.mk mk/lint.mk mk/install.mk mk/cross.mk mk/fuzz.mk
+
+# Installs what the other goals on the command line need; alone, what the tests need.
+GOALS = $(or $(filter-out deps,$(MAKECMDGOALS)),test)
+TESTING = $(filter test unit sanitize soak bench,$(GOALS))
+deps:
+	@scripts/install-deps run $(if $(TESTING),test) $(filter lint cross fuzz,$(GOALS))
+	@$(if $(TESTING),scripts/install-extras)
 
 clean:
-	rm -rf $(BUILD)
+	scripts/as-root rm -rf $(BUILD)
 
-.PHONY: all clean
+.PHONY: all deps clean
 .DELETE_ON_ERROR:
 .SECONDARY:

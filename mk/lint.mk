@@ -1,0 +1,23 @@
+# The formatter, the linters and the type checkers.
+
+sources = $(shell find base cli examples image profile sandbox tests tracer verifier -name '$(1)')
+SHELL_SCRIPTS = .ci/run $(wildcard scripts/*) packaging/snug.bash $(call sources,*.sh)
+TIDIED = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call sources,*.c))
+
+# One process a file: clang-tidy 14 carries false findings from one file into the next.
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(call sources,*.h) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LANGUAGE) -DGUESTS_DIR='""' -DGUESTS_DIGEST='""' 2>/dev/null
+	@touch $@
+
+lint: $(TIDIED) | $(AFTER_DEPS)
+	@clang-format --dry-run -Werror $(call sources,*.[ch])
+	shellcheck $(SHELL_SCRIPTS)
+	$(PYTHON) -m flake8 examples tests
+	$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy $(wildcard examples/*/*.py)
+	@$(MAKE) BUILD=$(BUILD)/strict WERROR=1 all
+
+format:
+	@clang-format -i $(call sources,*.[ch])
+
+.PHONY: lint format

@@ -5,7 +5,8 @@ PROGRAMS = $(BUILD)/programs
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-$(BUILD)/unit/%: $(call host,tests/unit/%.c tests/unit/support.c image/words.c) $(BUILD)/libsnug.a
+$(BUILD)/unit/%: $(call host,tests/unit/%.c tests/unit/support.c tests/fuzz/targets.c image/words.c) \
+		$(BUILD)/libsnug.a
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) -o $@ $^ $(LIBS) -lcmocka
 

@@ -264,12 +264,9 @@ const struct rule *filter_deciding_rule(const struct filter *filter, const struc
 	const struct rule *found = NULL;
 	for (size_t i = 0; name && i < filter->resolved->rule_count; i++) {
 		const struct rule *rule = &filter->resolved->rules[i];
-		bool matches = rule->action == verdict && strv_contains(&rule->names, name);
+		bool matches = rule->action == verdict && rule_matches(rule, name, call->args);
 		if (matches && !rule->condition_count)
 			return rule;
-		for (size_t k = 0; matches && k < rule->condition_count; k++)
-			matches = condition_holds(&rule->conditions[k],
-						  call->args[rule->conditions[k].index]);
 		if (matches && !found)
 			found = rule;
 	}

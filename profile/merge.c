@@ -236,8 +236,8 @@ static int repair(struct merge *merge, const struct call *wrong, struct strv *no
 		return 0;
 	}
 	return error_set(err, -ENOTSUP,
-			 "cannot merge exactly: overlapping rules decide %s by libseccomp's own "
-			 "order; snug lint shows them",
+			 "cannot merge exactly: libseccomp, and not the text, decides %s among "
+			 "overlapping rules; make their conditions exclude each other",
 			 example);
 }
 

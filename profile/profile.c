@@ -202,6 +202,14 @@ bool condition_holds(const struct condition *condition, uint64_t argument)
 	}
 }
 
+bool rule_matches(const struct rule *rule, const char *name, const uint64_t args[ARGUMENT_COUNT])
+{
+	bool matches = strv_contains(&rule->names, name);
+	for (size_t i = 0; matches && i < rule->condition_count; i++)
+		matches = condition_holds(&rule->conditions[i], args[rule->conditions[i].index]);
+	return matches;
+}
+
 char *rule_text(const struct rule *rule)
 {
 	static const char *const signs[] = { "!=", "<", "<=", "==", ">=", ">" };

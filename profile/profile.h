@@ -136,6 +136,8 @@ RETURNS_NONNULL struct profile *profile_resolve(const struct profile *profile,
 bool profile_covers(const struct profile *profile, enum abi abi);
 
 bool rule_applies(const struct rule *rule, const struct target *target);
+/* Whether a resolved rule's text covers the call. What the call gets is for the evaluator to say. */
+bool rule_matches(const struct rule *rule, const char *name, const uint64_t args[ARGUMENT_COUNT]);
 bool rule_has_gate(const struct rule *rule);
 bool rule_repeats_argument(const struct rule *rule);
 

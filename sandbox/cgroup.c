@@ -91,7 +91,8 @@ static int remove_one(const char *path)
 {
 	AUTO(free) char *members = path_join(path, "cgroup.procs");
 	double deadline = clock_now() + REMOVAL_PATIENCE;
-	while (rmdir(path) < 0 && errno != ENOENT && errno != ENOTDIR) {
+	/* A busy cgroup gives EBUSY. ENOTEMPTY means a plain folder, in the keeper's own tmpfs. */
+	while (rmdir(path) < 0 && errno != ENOENT && errno != ENOTDIR && errno != ENOTEMPTY) {
 		if (errno != EBUSY || clock_now() > deadline)
 			return -errno;
 		AUTO(strv_free) struct strv pids = { 0 };

@@ -171,6 +171,54 @@ static void check_upper_bits(struct lint *lint)
 	}
 }
 
+/* The smallest call on a path through the BPF, if it gets the default against a rule, or the reverse. */
+struct mismatch {
+	const struct filter *filter;
+	struct call example;
+};
+
+static bool find_mismatch(const uint32_t *verdict, const struct call *example, void *context)
+{
+	struct mismatch *found = context;
+	const struct profile *resolved = found->filter->resolved;
+	const char *name = abi_call_name(example->abi, example->number);
+	bool matched = false;
+	for (size_t i = 0; !matched && i < resolved->rule_count; i++)
+		matched = rule_matches(&resolved->rules[i], name, example->args);
+	found->example = *example;
+	return matched == (*verdict == resolved->default_action);
+}
+
+/* libseccomp before 2.6.1 can garble rules whose ranges overlap. This tries each range's edges. */
+static void check_compiled(struct lint *lint)
+{
+	const struct profile *resolved = lint->filter->resolved;
+	AUTO(strv_free) struct strv reported = { 0 };
+	struct mismatch found = { lint->filter };
+	struct error ignored;
+	for (size_t i = 0; i < resolved->rule_count; i++) {
+		const struct rule *rule = &resolved->rules[i];
+		for (size_t k = 0; k < 3 * rule->condition_count; k++) {
+			const struct condition *test = &rule->conditions[k / 3];
+			struct question edge = { lint->filter->abi, 0, test->index, UINT64_MAX,
+						 test->value + k % 3 - 1 };
+			STRV_EACH(name, &rule->names) {
+				if (test->op == CMP_EQ || test->op == CMP_MASKED_EQ ||
+				    strv_contains(&reported, name) ||
+				    !syscall_find(name) || syscall_find(name)->number ||
+				    !abi_call_number(edge.abi, name, &edge.number) ||
+				    explore(&lint->filter, 1, &edge, find_mismatch, &found, &ignored) != 1)
+					continue;
+				strv_add(&reported, name);
+				AUTO(free) char *place = lint_place(rule), *text = call_text(&found.example);
+				AUTO(free) char *answer = verdict_text(filter_verdict(lint->filter, &found.example));
+				lint_report(lint, SEVERITY_ERROR, place, "make the conditions exclude each other",
+					    "libseccomp garbles these overlapping rules: against their text, %s gets %s", text, answer);
+			}
+		}
+	}
+}
+
 static void check_enosys(struct lint *lint)
 {
 	for (const struct syscall *row = syscalls; row < syscalls + syscall_count; row++) {
@@ -231,6 +279,7 @@ const struct lint_rule lint_behaviour_rules[] = {
 	{ "guarded", check_guarded },
 	{ "side-door", check_side_doors },
 	{ "upper-bits", check_upper_bits },
+	{ "miscompiled", check_compiled },
 	{ "needs-enosys", check_enosys },
 	{ "architecture", check_equivalents },
 	{ 0 },

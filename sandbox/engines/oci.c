@@ -54,11 +54,14 @@ static int create(struct launch *launch, struct error *err)
 	return file_create(path, text, strlen(text), 0600, err);
 }
 
-/* crun refuses a host that mounts both cgroup versions, so it gets a view with version 1 alone. */
+/*
+ * crun refuses a host that mounts both cgroup versions, so it gets a view with version 1 alone.
+ * It still writes where version 2 was, which a private tmpfs takes.
+ */
 static int hide_unified_hierarchy(struct error *err)
 {
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
-	    umount2(CGROUP_ROOT "/unified", MNT_DETACH) < 0)
+	    mount("tmpfs", CGROUP_ROOT "/unified", "tmpfs", 0, NULL) < 0)
 		return error_errno(err, "cannot prepare the cgroup mounts for crun");
 	return 0;
 }

@@ -18,7 +18,7 @@ RUNTIMES = {
 def prefix(runtime):
     """crun refuses a host that mounts both cgroup versions."""
     if "crun" in str(runtime) and Path("/sys/fs/cgroup/unified").is_dir():
-        return ["unshare", "--mount", "sh", "-c", 'umount /sys/fs/cgroup/unified; exec "$@"', "-"]
+        return ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/fs/cgroup/unified; exec "$@"', "-"]
     return []
 
 

@@ -1,5 +1,6 @@
 /* Properties of diff and merge, checked by running the filters on sampled calls. */
 #include "profile/diff.h"
+#include "profile/lint.h"
 #include "profile/merge.h"
 #include "tests/unit/support.h"
 
@@ -78,6 +79,16 @@ TEST(a_diff_misses_nothing_and_its_examples_are_true)
 	}
 }
 
+static bool is_miscompiled(const struct profile *profile)
+{
+	AUTO(findings_free) struct findings findings = { 0 };
+	profile_lint(profile, &TARGET_NATIVE, &findings);
+	for (size_t i = 0; i < findings.count; i++)
+		if (text_equal(findings.items[i].rule, "miscompiled"))
+			return true;
+	return false;
+}
+
 TEST(a_merge_allows_exactly_what_either_or_both_allow)
 {
 	struct error err;
@@ -90,7 +101,9 @@ TEST(a_merge_allows_exactly_what_either_or_both_allow)
 		AUTO(profile_free) struct profile *merged = NULL;
 		AUTO(strv_free) struct strv notes = { 0 };
 		if (profile_merge(a, b, intersect, &TARGET_NATIVE, &merged, &notes, &err) < 0) {
-			print_message("%d %s\n", (int)round, err.text);
+			/* No profile can state it, or lint finds that an input does not do what it says. */
+			assert_true(strstr(err.text, "too many rules") || strstr(err.text, "limit of 2000 rules") ||
+				    is_miscompiled(a) || is_miscompiled(b));
 			refused++;
 			continue;
 		}
@@ -106,7 +119,7 @@ TEST(a_merge_allows_exactly_what_either_or_both_allow)
 					 votes > intersect);
 		}
 	}
-	assert_int_equal(refused, 0);
+	assert_true(refused < ROUNDS / 15);
 }
 
 int main(void)

@@ -1,0 +1,151 @@
+#include "tests/fuzz/targets.h"
+
+#include <assert.h>
+
+#include "base/alloc.h"
+#include "base/json.h"
+#include "base/json_scan.h"
+#include "base/text.h"
+#include "image/words.h"
+#include "profile/lint.h"
+#include "profile/lock.h"
+#include "profile/policy.h"
+#include "sandbox/command.h"
+#include "sandbox/mcp.h"
+#include "sandbox/protocol.h"
+#include "tracer/log.h"
+#include "tracer/trace.h"
+
+static void fuzz_manifest(const char *text, size_t length)
+{
+	struct error err;
+	AUTO(manifest_free) struct manifest *manifest = NULL;
+	if (manifest_parse(text, length, &manifest, &err) < 0)
+		return;
+	AUTO(buf_free) struct buf edited = { 0 };
+	json_append_in_place(text, "allow", "{\"ability\": \"timers\", \"reason\": \"r\"}", &edited);
+	AUTO(manifest_free) struct manifest *after = NULL;
+	int r = manifest_parse(edited.data, edited.length, &after, &err);
+	assert(r == 0 && after->allow.count == manifest->allow.count + 1);
+	assert(after->tool_count == manifest->tool_count);
+}
+
+static void fuzz_lock(const char *text, size_t length)
+{
+	struct error err;
+	AUTO(lock_free) struct lock *lock = NULL;
+	if (lock_parse(text, length, &lock, &err) < 0)
+		return;
+	AUTO(free) char *written = lock_to_text(lock);
+	AUTO(lock_free) struct lock *again = NULL;
+	int r = lock_parse(written, strlen(written), &again, &err);
+	assert(r == 0);
+	AUTO(policy_free) struct policy policy = { 0 };
+	for (size_t i = 0; i < lock->tool_count; i++)
+		policy_add(&policy, &(struct grants){ lock->abi, .usage = &lock->tools[i].usage });
+	free(policy_text(&policy));
+	/* Whatever a lock says, it grants nothing guarded. */
+	for (size_t row = 0; row < syscall_count; row++)
+		assert(!policy.origins[row] || !ability_guarded(syscalls[row].ability));
+}
+
+static void fuzz_profile(const char *text, size_t length)
+{
+	struct error err;
+	AUTO(profile_free) struct profile *profile = NULL;
+	if (profile_parse(text, length, &TARGET_NATIVE, &profile, &err) < 0)
+		return;
+	AUTO(free) char *written = profile_to_text(profile);
+	AUTO(profile_free) struct profile *again = NULL;
+	int r = profile_parse(written, strlen(written), &TARGET_NATIVE, &again, &err);
+	assert(r == 0 && again->rule_count == profile->rule_count);
+	AUTO(findings_free) struct findings findings = { 0 };
+	profile_lint(profile, &TARGET_NATIVE, &findings);
+}
+
+static void fuzz_log(const char *text, size_t length)
+{
+	struct error err;
+	AUTO(log_reader_free) struct log_reader *reader = log_reader_new();
+	size_t half = length / 2;
+	if ((half && log_feed(reader, text, half, &err) < 0) ||
+	    log_feed(reader, text + half, length - half, &err) < 0 || log_feed(reader, "", 0, &err) < 0)
+		return;
+	assert(log_summary(reader)->group_count <= log_summary(reader)->lines);
+}
+
+static void fuzz_command(const char *text, size_t length)
+{
+	(void)length;
+	struct error err;
+	AUTO(strv_free) struct strv words = { 0 };
+	AUTO(command_free) struct run_command command = { 0 };
+	if (words_split(text, &words, &err) < 0 || !command_is_engine(&words) ||
+	    command_parse(&words, &command, &err) < 0)
+		return;
+	command_drop(&command, COMMAND_REPLACED, NULL);
+	command_start_needs(&command);
+	assert(command.image && !command_option(&command, "entrypoint"));
+}
+
+static void fuzz_trace(const char *text, size_t length)
+{
+	AUTO(buf_free) struct buf channel = { 0 };
+	AUTO(trace_free) struct trace trace = { 0 };
+	buf_add(&channel, text, length);
+	trace_decode(&channel, &trace);
+	for (size_t i = 0; i < trace.usage.count; i++)
+		json_object_put(sighting_to_json(&trace.usage.items[i]));
+}
+
+/* Also as a tool's answer. The one tool takes no calls, so nothing is started. */
+static void fuzz_mcp(const char *text, size_t length)
+{
+	static const char manifest[] =
+		"{\"image\": \"i\", \"tools\": {\"t\": {\"cases\": [{\"argv\": [\"a\"]}]}}}";
+	struct error err;
+	AUTO(service_close) struct service service = { xcalloc(1, sizeof(struct project)) };
+	service.project->held = -1;
+	if (manifest_parse(manifest, strlen(manifest), &service.project->manifest, &err) < 0)
+		abort();
+	AUTO(mcp_free) struct mcp mcp = { service.project->manifest };
+	if (pool_new(&service, (struct pool_options){ 0 }, &mcp.pool, &err) < 0)
+		abort();
+	mcp_feed(&mcp, text, length);
+	AUTO(strv_free) struct strv replies = { 0 };
+	strv_split(&replies, buf_text(&mcp.replies), "\n");
+	STRV_EACH(reply, &replies) {
+		AUTO(json_object_put) struct json_object *message = NULL;
+		int r = json_parse(reply, strlen(reply), JSON_STRICT, &message, &err);
+		assert(r == 0);
+	}
+	AUTO(buf_free) struct buf out = { 0 };
+	buf_add(&out, text, length);
+	AUTO(json_object_put) struct json_object *answer = protocol_answer(&out);
+	assert(!json_get(answer, "kind"));
+}
+
+static void fuzz_text(const char *text, size_t length)
+{
+	uint64_t number;
+	text_to_size(text, &number);
+	text_to_u64(text, &number);
+	AUTO(free) char *printable = text_printable(text, false);
+	assert(!strpbrk(printable, "\033\r\n") && !strstr(printable, "\xc2\x9b"));
+	AUTO(buf_free) struct buf markup = { 0 };
+	text_add_markup(&markup, text);
+	assert(!strpbrk(buf_text(&markup), "<>\"'"));
+
+	struct error err;
+	AUTO(json_object_put) struct json_object *value = json_bytes(text, length);
+	AUTO(json_object_put) struct json_object *again = NULL;
+	const char *written = json_compact(value);
+	int r = json_parse(written, strlen(written), JSON_STRICT, &again, &err);
+	assert(r == 0 && json_object_equal(value, again));
+}
+
+const struct fuzz_target fuzz_targets[] = {
+	{ "manifest", fuzz_manifest }, { "lock", fuzz_lock },	{ "profile", fuzz_profile },
+	{ "log", fuzz_log },	       { "command", fuzz_command }, { "trace", fuzz_trace },
+	{ "mcp", fuzz_mcp },	       { "text", fuzz_text },	{ 0 },
+};
