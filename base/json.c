@@ -51,11 +51,32 @@ static const char *describe(enum json_tokener_error status, const char *text, si
 					      : json_tokener_error_desc(status);
 }
 
-int json_parse(const char *text, size_t length, enum json_syntax syntax, struct json_object **out,
-	       struct error *err)
+int json_check_size(const char *text, size_t length, struct error *err)
 {
 	if (length >= INT_MAX)
 		return error_set(err, -EFBIG, "too large");
+	if (length <= JSON_VALUE_LIMIT / 3)
+		return 0;
+	/* An object counts thrice, for its hash table. */
+	size_t count = 0;
+	bool quoted = false;
+	for (size_t i = 0; i < length; i++) {
+		if (text[i] == '"')
+			quoted = !quoted;
+		else if (quoted)
+			i += text[i] == '\\';
+		else
+			count += text[i] == '{' ? 3 : text[i] == ',' || text[i] == '[';
+	}
+	if (count > JSON_VALUE_LIMIT)
+		return error_set(err, -EFBIG, "more than the limit of %d values", JSON_VALUE_LIMIT);
+	return 0;
+}
+
+int json_parse(const char *text, size_t length, enum json_syntax syntax, struct json_object **out,
+	       struct error *err)
+{
+	TRY(json_check_size(text, length, err));
 	if (length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
 		if (syntax == JSON_STRICT)
 			return refuse(text, 0, "starts with a byte-order mark", err);

@@ -8,6 +8,8 @@
 #include <json-c/json.h>
 
 #define JSON_DEPTH_LIMIT 64
+/* json-c takes hundreds of bytes for a value that is three bytes of text. */
+#define JSON_VALUE_LIMIT 2000000
 
 AUTO_POINTER(struct json_object, json_object_put)
 
@@ -15,6 +17,9 @@ enum json_syntax {
 	JSON_STRICT, /* what a program wrote */
 	JSON_TYPED, /* also a byte-order mark, comments and trailing commas */
 };
+
+/* -EFBIG for a text that json_parse() would refuse as too large. */
+MUST_CHECK int json_check_size(const char *text, size_t length, struct error *err);
 
 /* Parses exactly one value. An error gives the line, column and cause. */
 MUST_CHECK int json_parse(const char *text, size_t length, enum json_syntax syntax,

@@ -37,8 +37,7 @@ static void note_runtime_needs(struct audit *audit, unsigned needs)
 	filter_missing(audit->filter, START | (needs & ~(unsigned)START_BARE_CRUN), &fatal);
 	filter_missing(audit->filter, START_NEWER | START_SOMETIMES, &newer);
 	AUTO(free)
-	char *fatal_list = strv_join(&fatal, ", "),
-	     *newer_list = strv_join(&newer, ", ");
+	char *fatal_list = strv_join(&fatal, ", "), *newer_list = strv_join(&newer, ", ");
 	audit->unstartable = fatal.count > 0;
 	json_set(audit->result, "runtime_needs", json_texts(&fatal));
 	if (fatal.count)

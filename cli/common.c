@@ -29,6 +29,11 @@ int target_of(const struct invocation *call, struct target *out, struct error *e
 		return error_set(err, -EINVAL, "unknown runtime \"%s\"; there are runc and crun",
 				 runtime);
 
+	if (runtime && strchr(runtime, '/') && out->runtime == RUNTIME_RUNC) {
+		AUTO(free) char *version = NULL;
+		TRY(runtime_version(runtime, &version, err));
+		out->old_runc = strverscmp(version, "runc 1.1.15") < 0;
+	}
 	AUTO(strv_free) struct strv caps = { 0 };
 	flag_list(call, "caps", &caps);
 	STRV_EACH(cap, &caps)

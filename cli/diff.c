@@ -20,8 +20,7 @@ static struct json_object *difference_to_json(const struct difference *differenc
 	const char *name = abi_call_name(call->abi, call->number);
 	AUTO(free) char *example = call_text(call);
 	AUTO(free)
-	char *before = verdict_text(difference->before),
-	     *after = verdict_text(difference->after);
+	char *before = verdict_text(difference->before), *after = verdict_text(difference->after);
 	json_set_text(entry, "change", change_name(difference->change));
 	json_set_text(entry, "syscall", name ? name : "any newer call");
 	json_set_text(entry, "arch", abis[call->abi].name);

@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "sandbox/engine.h"
 
 #include <ctype.h>
 
@@ -117,6 +118,7 @@ static int check_usage(const struct invocation *call, struct error *err)
 		return error_set(err, -EINVAL, "unknown format \"%s\"; %s has %s", call->format,
 				 verb->name, known);
 	}
+	TRY(engine_check_name(call->engine, err));
 	if (call->args.count > verb->max_args)
 		return error_set(err, -EINVAL, "unexpected \"%s\"; see snug %s --help",
 				 call->args.items[verb->max_args], verb->name);

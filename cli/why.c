@@ -58,8 +58,11 @@ static void set_verdict(struct json_object *into, const struct filter *filter,
 					  abis[call->abi].name)
 		      : verdict == filter->resolved->default_action ? xstrdup("defaultAction")
 		      : verdict_errno(verdict) == ENOSYS
-			      ? xstrdup("runc's own answer to calls newer than any that the "
-					"profile names")
+			      ? xasprintf("runc's own answer to calls newer than any that the "
+					  "profile names%s",
+					  filter->resolved->architectures.count
+						  ? ""
+						  : " (from runc 1.1.15 on)")
 			      : xstrdup("libseccomp's merging of overlapping rules");
 	json_set_text(into, "action", action_of(verdict)->word);
 	if (verdict_errno(verdict) >= 0)

@@ -59,7 +59,15 @@ test: unit sanitize test-setup
 soak: test-setup
 	scripts/as-root env SNUG_TEST_SOAK=1 $(PYTHON) -B -m pytest -m repeated
 
+$(BUILD)/vm/disk: tests/vm/build.sh | $(AFTER_DEPS)
+	@echo "Building a virtual machine (about 2 minutes)"
+	@scripts/as-root tests/vm/build.sh amd64 $(@D)
+
+# The package on Debian 13 with systemd and cgroup v2, whatever this host has.
+vm: $(BUILD)/vm/disk deb $(IMAGES)/reference/index.json
+	tests/vm/run.sh $(BUILD)/vm $(BUILD)/snug_$(VERSION)_*.deb $(IMAGES)/reference image/snug.json
+
 bench: test-setup
 	scripts/as-root env PYTHONPATH=tests $(PYTHON) -B -m bench $(BENCHMARKS)
 
-.PHONY: unit sanitize test-setup test soak bench
+.PHONY: unit sanitize test-setup test soak vm bench

@@ -132,7 +132,9 @@ static void emit_runc_stub(struct filter *filter, const struct profile *profile,
 		return;
 
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
-		if (abis[abi].host != filter->abi || !profile_covers(profile, abi))
+		if (abis[abi].host != filter->abi || !profile_covers(profile, abi) ||
+		    (target->old_runc &&
+		     !strv_contains(&profile->architectures, abis[abi].profile_name)))
 			continue;
 		uint32_t highest = highest_named(profile, target, abi);
 		if (!highest)

@@ -153,6 +153,9 @@ static struct profile *merged_header(const struct merge *merge)
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
 		const char *name = abis[abi].profile_name;
 		bool in_a = profile_covers(a, abi), in_b = profile_covers(b, abi);
+		/* An old runc answers otherwise once the native one is listed. */
+		if (!a->architectures.count && !b->architectures.count && abis[abi].host == abi)
+			continue;
 		if (abis[abi].host == merge->filters[0]->abi &&
 		    !strv_contains(&merge->dropped, name) &&
 		    (merge->intersect ? in_a && in_b : in_a || in_b))

@@ -82,6 +82,7 @@ enum runtime {
 struct target {
 	enum abi abi;
 	enum runtime runtime;
+	bool old_runc; /* before 1.1.15, when its ENOSYS covered only the listed architectures */
 	bool podman; /* reads errno names and ignores minKernel */
 	struct strv caps; /* the bounding set, as CAP_X */
 };
@@ -136,7 +137,8 @@ RETURNS_NONNULL struct profile *profile_resolve(const struct profile *profile,
 bool profile_covers(const struct profile *profile, enum abi abi);
 
 bool rule_applies(const struct rule *rule, const struct target *target);
-/* Whether a resolved rule's text covers the call. What the call gets is for the evaluator to say. */
+/* Whether a resolved rule's text covers the call. What the call gets is for the evaluator to say.
+ */
 bool rule_matches(const struct rule *rule, const char *name, const uint64_t args[ARGUMENT_COUNT]);
 bool rule_has_gate(const struct rule *rule);
 bool rule_repeats_argument(const struct rule *rule);

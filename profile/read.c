@@ -289,6 +289,7 @@ int profile_parse(const char *text, size_t length, const struct target *target,
 		  struct profile **out, struct error *err)
 {
 	AUTO(json_object_put) struct json_object *root = NULL;
+	TRY(json_check_size(text, length, err));
 	if (json_parse(text, length, JSON_STRICT, &root, err) < 0)
 		return error_set(err, -EINVAL, "%s (Docker and Podman reject such a file)",
 				 err->text);

@@ -31,12 +31,23 @@ static struct engine *engine_new(const struct driver *driver, progress_fn *progr
 	return engine;
 }
 
+int engine_check_name(const char *name, struct error *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	for (size_t i = 0; i < COUNT(drivers); i++)
+		strv_add(&names, drivers[i]->name);
+	if (!name || strv_contains(&names, name))
+		return 0;
+	AUTO(free) char *hint = text_suggest(name, &names), *all = strv_join(&names, ", ");
+	return error_set(err, -EINVAL, "unknown engine \"%s\"%s%s", name,
+			 *hint ? hint : "; there are ", *hint ? "" : all);
+}
+
 int engine_open(struct engine_choice choice, struct engine **out, struct error *err)
 {
 	const char *runtime = choice.runtime ? choice.runtime : getenv("SNUG_RUNTIME");
-	AUTO(strv_free) struct strv reasons = { 0 }, names = { 0 };
+	AUTO(strv_free) struct strv reasons = { 0 };
 	for (size_t i = 0; i < COUNT(drivers); i++) {
-		strv_add(&names, drivers[i]->name);
 		if (choice.name && !text_equal(choice.name, drivers[i]->name))
 			continue;
 		AUTO(engine_close) struct engine *engine = engine_new(drivers[i], choice.progress);
@@ -48,11 +59,6 @@ int engine_open(struct engine_choice choice, struct engine **out, struct error *
 		if (choice.name)
 			return error_wrap(err, r, "the %s engine cannot be used", choice.name);
 		strv_addf(&reasons, "%s: %s", drivers[i]->name, err->text);
-	}
-	if (choice.name) {
-		AUTO(free) char *hint = text_suggest(choice.name, &names);
-		return error_set(err, -EINVAL, "unknown engine \"%s\"%s", choice.name,
-				 *hint ? hint : "; there are oci, docker and podman");
 	}
 	AUTO(free) char *list = strv_join(&reasons, "; ");
 	return error_set(err, -ENODEV, "no engine can run the sandbox here (%s); see `snug doctor`",
@@ -114,5 +120,5 @@ struct image *engine_recall(const struct engine *engine, const char *identity)
 
 struct target engine_target(const struct engine *engine)
 {
-	return (struct target){ ABI_NATIVE, engine->runtime, engine->podman };
+	return (struct target){ ABI_NATIVE, engine->runtime, .podman = engine->podman };
 }

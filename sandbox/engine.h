@@ -32,6 +32,10 @@ struct engine_choice {
 /* The names of all engines in order of preference; NULL past the last. */
 const char *engine_name_at(size_t index);
 
+/* An unknown name is -EINVAL, with a suggestion. NULL passes. */
+MUST_CHECK int engine_check_name(const char *name, struct error *err);
+
+/* The name must have been checked. */
 MUST_CHECK int engine_open(struct engine_choice choice, struct engine **out, struct error *err);
 
 /* The engine that the user's own command names. */
@@ -44,6 +48,9 @@ AUTO_POINTER(struct engine, engine_close)
 
 /* Finds out the versions, if they are not known yet, and gives them in one line. */
 RETURNS_NONNULL char *engine_describe(struct engine *engine);
+
+/* Asks runc or crun, and gives such as "runc 1.1.5". */
+MUST_CHECK int runtime_version(const char *path, char **out, struct error *err);
 
 /* Finds an image, fetching it if need be. A path in `reference` is relative to `dir`. */
 MUST_CHECK int engine_resolve(struct engine *engine, const char *reference, const char *dir,

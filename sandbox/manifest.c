@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/json_scan.h"
 #include "base/text.h"
+#include "sandbox/engine.h"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
@@ -277,6 +278,8 @@ static int read_manifest(struct manifest *manifest, struct error *err)
 	TRY(check_object(root, manifest_keys, err));
 	manifest->image = json_get_text(root, "image");
 	manifest->engine = json_get_text(root, "engine");
+	if (engine_check_name(manifest->engine, err) < 0)
+		return under(".engine: ", err);
 	if (!*manifest->image || strchr("- \t", *manifest->image))
 		return refuse(err, ".image: \"%s\" is not an image name", manifest->image);
 

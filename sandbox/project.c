@@ -217,9 +217,11 @@ int project_write(const struct project *project, bool with_lock, const struct lo
 	if (with_lock) {
 		AUTO(free) char *path = path_join(project->dir, LOCK_NAME);
 		AUTO(free) char *text = lock_to_text(project->lock);
-		if (strlen(text) > LOCK_SIZE_LIMIT)
-			return error_set(err, -EFBIG, "%s would be larger than the limit of 64m",
-					 path);
+		if (strlen(text) > LOCK_SIZE_LIMIT || json_check_size(text, strlen(text), err) < 0)
+			return error_set(
+				err, -EFBIG,
+				"%s would pass the limit of 64m or %d values; split the project",
+				path, JSON_VALUE_LIMIT);
 		TRY(stage(&pending, path, text, err));
 	}
 	for (size_t i = 0; i < pending.count; i++)

@@ -82,9 +82,9 @@ static int make_entry(struct copy *copy, int from, int to, const char *path,
 	if (S_ISDIR(status->st_mode)) {
 		AUTO(fd_close) int source = openat(from, name, OPEN_FOLDER);
 		AUTO(fd_close)
-		int target =
-			source < 0 || mkdirat(to, name, 0700) < 0 ? -1
-								  : openat(to, name, OPEN_FOLDER);
+		int target = source < 0 || mkdirat(to, name, 0700) < 0
+				     ? -1
+				     : openat(to, name, OPEN_FOLDER);
 		return target < 0 ? -1 : copy_children(copy, source, target, path, depth + 1);
 	}
 

@@ -171,7 +171,8 @@ static void check_upper_bits(struct lint *lint)
 	}
 }
 
-/* The smallest call on a path through the BPF, if it gets the default against a rule, or the reverse. */
+/* The smallest call on a path through the BPF, if it gets the default against a rule, or the
+ * reverse. */
 struct mismatch {
 	const struct filter *filter;
 	struct call example;
@@ -204,16 +205,24 @@ static void check_compiled(struct lint *lint)
 						 test->value + k % 3 - 1 };
 			STRV_EACH(name, &rule->names) {
 				if (test->op == CMP_EQ || test->op == CMP_MASKED_EQ ||
-				    strv_contains(&reported, name) ||
-				    !syscall_find(name) || syscall_find(name)->number ||
+				    strv_contains(&reported, name) || !syscall_find(name) ||
+				    syscall_find(name)->number ||
 				    !abi_call_number(edge.abi, name, &edge.number) ||
-				    explore(&lint->filter, 1, &edge, find_mismatch, &found, &ignored) != 1)
+				    explore(&lint->filter, 1, &edge, find_mismatch, &found,
+					    &ignored) != 1)
 					continue;
 				strv_add(&reported, name);
-				AUTO(free) char *place = lint_place(rule), *text = call_text(&found.example);
-				AUTO(free) char *answer = verdict_text(filter_verdict(lint->filter, &found.example));
-				lint_report(lint, SEVERITY_ERROR, place, "make the conditions exclude each other",
-					    "libseccomp garbles these overlapping rules: against their text, %s gets %s", text, answer);
+				AUTO(free)
+				char *place = lint_place(rule),
+				     *text = call_text(&found.example);
+				AUTO(free)
+				char *answer =
+					verdict_text(filter_verdict(lint->filter, &found.example));
+				lint_report(lint, SEVERITY_ERROR, place,
+					    "make the conditions exclude each other",
+					    "libseccomp garbles these overlapping rules: against "
+					    "their text, %s gets %s",
+					    text, answer);
 			}
 		}
 	}
@@ -273,14 +282,9 @@ static void check_equivalents(struct lint *lint)
 }
 
 const struct lint_rule lint_behaviour_rules[] = {
-	{ "default-action", check_default },
-	{ "cannot-start", check_start },
-	{ "wider-than-default", check_wider },
-	{ "guarded", check_guarded },
-	{ "side-door", check_side_doors },
-	{ "upper-bits", check_upper_bits },
-	{ "miscompiled", check_compiled },
-	{ "needs-enosys", check_enosys },
-	{ "architecture", check_equivalents },
-	{ 0 },
+	{ "default-action", check_default },   { "cannot-start", check_start },
+	{ "wider-than-default", check_wider }, { "guarded", check_guarded },
+	{ "side-door", check_side_doors },     { "upper-bits", check_upper_bits },
+	{ "miscompiled", check_compiled },     { "needs-enosys", check_enosys },
+	{ "architecture", check_equivalents }, { 0 },
 };

@@ -32,16 +32,24 @@ static int open_oci(struct engine *engine, const char *runtime, struct error *er
 	return cgroup_check(err);
 }
 
+int runtime_version(const char *path, char **out, struct error *err)
+{
+	AUTO(strv_free) struct strv argv = { 0 }, words = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
+	strv_add(&argv, path, "--version");
+	TRY(child_run(&argv, 10, &text, NULL, err));
+	strv_split(&words, buf_text(&text), " \n");
+	if (words.count < 3)
+		return error_set(err, -EPROTO, "%s --version gave no version", path);
+	*out = xasprintf("%s %s", words.items[0], words.items[2]);
+	return 0;
+}
+
 static void describe(struct engine *engine)
 {
 	struct error ignored;
-	AUTO(strv_free) struct strv argv = { 0 }, words = { 0 };
-	AUTO(buf_free) struct buf out = { 0 };
-	strv_add(&argv, engine->program.items[0], "--version");
-	if (child_run(&argv, 10, &out, NULL, &ignored) == 0)
-		strv_split(&words, buf_text(&out), " \n");
-	if (words.count >= 3)
-		engine->runtime_version = xasprintf("%s %s", words.items[0], words.items[2]);
+	if (runtime_version(engine->program.items[0], &engine->runtime_version, &ignored) < 0)
+		engine->runtime_version = NULL;
 }
 
 static int create(struct launch *launch, struct error *err)

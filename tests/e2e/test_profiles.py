@@ -7,6 +7,7 @@ import re
 import pytest
 from support import sh, snug, snug_json, write_json
 from support.profiles import NEEDED, disagreements, profile, random_profile, rule
+from support.runtime import RUNTIMES
 
 STARTS = rule(" ".join(NEEDED))
 
@@ -37,8 +38,9 @@ def found(path, rule_id, severity, *words):
                and all(word in f["message"] + f["fix"] for word in words) for f in findings(path))
 
 
-@pytest.mark.parametrize("runtime", ["runc", "crun"])
-def test_the_evaluator_agrees_with_the_kernel_on_random_profiles(recorded, runtime, numbers, save, tmp_path):
+@pytest.mark.parametrize("runtime", list(RUNTIMES))
+def test_the_evaluator_agrees_with_the_kernel_on_random_profiles(recorded, runtime, numbers, save, tmp_path, need):
+    need(RUNTIMES[runtime])
     results = [disagreements(recorded.rootfs(), save(random_profile(random.Random(seed))), runtime, numbers, tmp_path)
                for seed in range(60)]
     assert [result for result in results if result] == [] and results.count({}) >= 50

@@ -23,7 +23,8 @@ static void fuzz_manifest(const char *text, size_t length)
 	if (manifest_parse(text, length, &manifest, &err) < 0)
 		return;
 	AUTO(buf_free) struct buf edited = { 0 };
-	json_append_in_place(text, "allow", "{\"ability\": \"timers\", \"reason\": \"r\"}", &edited);
+	json_append_in_place(text, "allow", "{\"ability\": \"timers\", \"reason\": \"r\"}",
+			     &edited);
 	AUTO(manifest_free) struct manifest *after = NULL;
 	int r = manifest_parse(edited.data, edited.length, &after, &err);
 	assert(r == 0 && after->allow.count == manifest->allow.count + 1);
@@ -69,7 +70,8 @@ static void fuzz_log(const char *text, size_t length)
 	AUTO(log_reader_free) struct log_reader *reader = log_reader_new();
 	size_t half = length / 2;
 	if ((half && log_feed(reader, text, half, &err) < 0) ||
-	    log_feed(reader, text + half, length - half, &err) < 0 || log_feed(reader, "", 0, &err) < 0)
+	    log_feed(reader, text + half, length - half, &err) < 0 ||
+	    log_feed(reader, "", 0, &err) < 0)
 		return;
 	assert(log_summary(reader)->group_count <= log_summary(reader)->lines);
 }
@@ -145,7 +147,7 @@ static void fuzz_text(const char *text, size_t length)
 }
 
 const struct fuzz_target fuzz_targets[] = {
-	{ "manifest", fuzz_manifest }, { "lock", fuzz_lock },	{ "profile", fuzz_profile },
+	{ "manifest", fuzz_manifest }, { "lock", fuzz_lock },	    { "profile", fuzz_profile },
 	{ "log", fuzz_log },	       { "command", fuzz_command }, { "trace", fuzz_trace },
-	{ "mcp", fuzz_mcp },	       { "text", fuzz_text },	{ 0 },
+	{ "mcp", fuzz_mcp },	       { "text", fuzz_text },	    { 0 },
 };

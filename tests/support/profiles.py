@@ -74,13 +74,13 @@ def boundary_calls(resolved, numbers):
 
 def disagreements(rootfs, path, name, numbers, folder):
     """Where the kernel, under that runtime, differs from snug's evaluator; None if it cannot start."""
-    flags = ["--runtime", name, path]
+    flags = ["--runtime", runtime.RUNTIMES[name], path]
     exported = snug("export", "--to", "oci", *flags, status=None)
     if exported.returncode:
         return None
     resolved = json.loads(exported.stdout)
-    # The test program needs seccomp() itself, which some profiles lack.
-    resolved["syscalls"].insert(0, rule("seccomp"))
+    # The test program needs seccomp() and its listener's two requests, which some profiles lack.
+    resolved["syscalls"][:0] = [rule("seccomp"), *(rule("ioctl", "ALLOW", (1, "EQ", n)) for n in (0xC0502100, 0xC0182101))]
     flags[-1] = write_json(folder / "resolved.json", resolved)
     program = list(struct.iter_unpack("<HBBI", snug("export", "--to", "bpf", *flags, text=False).stdout))
 
@@ -94,6 +94,7 @@ def disagreements(rootfs, path, name, numbers, folder):
     lines = "".join(f"{number} {' '.join(map(str, args))}\n" for number, args in expected)
     done = runtime.run(rootfs, ["/work/verdicts"], resolved, name, lines, timeout=30, work=PROGRAMS)
     if done.returncode or not done.stdout:
+        print(path.name, "did not start:", done.returncode, done.stderr)
         return None
     got = dict(zip(expected, map(int, done.stdout.split()), strict=True))
     assert ALLOWED in got.values()

@@ -29,8 +29,7 @@ TEST(a_profile_equals_itself_rewritten_reordered_and_merged)
 	struct error err;
 	for (uint64_t round = 0, seed = 1; round < ROUNDS; round++) {
 		AUTO(profile_free)
-		struct profile *profile = random_profile(&seed),
-			       *read = NULL, *merged = NULL;
+		struct profile *profile = random_profile(&seed), *read = NULL, *merged = NULL;
 		AUTO(free) char *text = profile_to_text(profile);
 		assert_ok(profile_parse(text, strlen(text), &TARGET_NATIVE, &read, &err));
 		assert_int_equal(count_differences(profile, read), 0);
@@ -57,8 +56,7 @@ TEST(a_diff_misses_nothing_and_its_examples_are_true)
 	struct error err;
 	for (uint64_t round = 0, seed = 2; round < ROUNDS; round++) {
 		AUTO(profile_free)
-		struct profile *a = random_profile(&seed),
-			       *b = random_profile(&seed);
+		struct profile *a = random_profile(&seed), *b = random_profile(&seed);
 		AUTO(filter_free) struct filter *left = compile(a), *right = compile(b);
 		AUTO(differences_free) struct differences found = { 0 };
 		AUTO(strv_free) struct strv differing = { 0 };
@@ -96,20 +94,20 @@ TEST(a_merge_allows_exactly_what_either_or_both_allow)
 	for (uint64_t round = 0, seed = 3; round < 2 * (uint64_t)ROUNDS; round++) {
 		bool intersect = round % 2;
 		AUTO(profile_free)
-		struct profile *a = random_profile(&seed),
-			       *b = random_profile(&seed);
+		struct profile *a = random_profile(&seed), *b = random_profile(&seed);
 		AUTO(profile_free) struct profile *merged = NULL;
 		AUTO(strv_free) struct strv notes = { 0 };
 		if (profile_merge(a, b, intersect, &TARGET_NATIVE, &merged, &notes, &err) < 0) {
-			/* No profile can state it, or lint finds that an input does not do what it says. */
-			assert_true(strstr(err.text, "too many rules") || strstr(err.text, "limit of 2000 rules") ||
-				    is_miscompiled(a) || is_miscompiled(b));
+			/* No profile can state it, or lint finds that an input does not do what it
+			 * says. */
+			assert_true(strstr(err.text, "too many rules") ||
+				    strstr(err.text, "limit of 2000 rules") || is_miscompiled(a) ||
+				    is_miscompiled(b));
 			refused++;
 			continue;
 		}
 		AUTO(filter_free)
-		struct filter *left = compile(a),
-			      *right = compile(b), *both = compile(merged);
+		struct filter *left = compile(a), *right = compile(b), *both = compile(merged);
 		for (size_t i = 0; i < SAMPLES; i++) {
 			const char *name = random_names[i % COUNT(random_names)];
 			uint64_t first = random_edge(&seed), second = random_edge(&seed);

@@ -31,8 +31,7 @@ TEST(any_bytes_become_printable_text_and_valid_json)
 			bytes[i] = "a\n\x1b\x7f\x80\x9b\xa0\xae\xbf\xc2\xe2\xed\xf0\xf4\xff"
 				[random_below(&seed, 15)];
 		AUTO(free)
-		char *once = text_printable(bytes, false),
-		     *twice = text_printable(once, false);
+		char *once = text_printable(bytes, false), *twice = text_printable(once, false);
 		assert_string_equal(once, twice);
 		assert_true(!strpbrk(once, "\n\x1b\x7f") && !strstr(once, "\xc2\x9b"));
 

@@ -76,8 +76,7 @@ TEST(a_run_command_is_split_as_its_client_would)
 		   " ");
 	assert_ok(command_parse(&words, &command, &err));
 	AUTO(free)
-	char *client = strv_join(&command.client, " "),
-	     *options = strv_join(&command.options, " ");
+	char *client = strv_join(&command.client, " "), *options = strv_join(&command.options, " ");
 	assert_string_equal(client, "docker -H h");
 	assert_string_equal(
 		options,
