@@ -3,7 +3,9 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -77,7 +79,7 @@ int file_create(const char *path, const void *data, size_t length, mode_t mode, 
 
 static char *temporary_name(const char *path)
 {
-	return xasprintf("%s.%08x.tmp", path, arc4random());
+	return xasprintf("%s.%08x.snug-tmp", path, arc4random());
 }
 
 int file_stage(const char *path, const void *data, size_t length, struct staged_file *out,
@@ -131,6 +133,17 @@ void file_discard(struct staged_file *file)
 	free(file->temporary);
 	free(file->path);
 	*file = (struct staged_file){ 0 };
+}
+
+void file_sweep(const char *dir, const char *names)
+{
+	AUTO(free) char *pattern = xasprintf("%s.????????.snug-tmp", names);
+	DIR *folder = opendir(dir);
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		if (fnmatch(pattern, entry->d_name, FNM_EXTMATCH) == 0)
+			unlinkat(dirfd(folder), entry->d_name, 0);
+	if (folder)
+		closedir(folder);
 }
 
 int file_replace(const char *path, const void *data, size_t length, struct error *err)

@@ -38,6 +38,9 @@ MUST_CHECK int file_commit(struct staged_file *file, struct error *err);
 void file_discard(struct staged_file *file);
 AUTO_VALUE(struct staged_file, file_discard)
 
+/* Removes what a killed writer staged in `dir` for the files that match the pattern `names`. */
+void file_sweep(const char *dir, const char *names);
+
 /* Stages and commits: a reader sees the old content or the new, never a part. */
 MUST_CHECK int file_replace(const char *path, const void *data, size_t length, struct error *err);
 

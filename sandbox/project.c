@@ -213,6 +213,8 @@ int project_write(const struct project *project, bool with_lock, const struct lo
 	AUTO(pending_free) struct pending pending = { 0 };
 	AUTO(free) char *folder = path_join(project->dir, "seccomp");
 	TRY(file_make_dirs(folder, 0777, err));
+	file_sweep(project->dir, "@(" LOCK_NAME "|seccomp.json)");
+	file_sweep(folder, "*.json");
 	TRY(stage_profiles(project, &pending, err));
 	if (with_lock) {
 		AUTO(free) char *path = path_join(project->dir, LOCK_NAME);

@@ -213,8 +213,7 @@ static void check_compiled(struct lint *lint)
 					continue;
 				strv_add(&reported, name);
 				AUTO(free)
-				char *place = lint_place(rule),
-				     *text = call_text(&found.example);
+				char *place = lint_place(rule), *text = call_text(&found.example);
 				AUTO(free)
 				char *answer =
 					verdict_text(filter_verdict(lint->filter, &found.example));

@@ -6,7 +6,7 @@ import random
 import shutil
 
 from bench import command, race, ratio
-from support import EXTRAS, SNUG, sh
+from support import EXTRAS, SNUG, peak_mib, sh
 
 
 def audit_tools():
@@ -46,7 +46,5 @@ def run(folder):
     ratio("logs: faster than the best peer", min(peers) / ours, least=2)
     ratio("logs: of wc -l", ours / floor)
     for copies in (1, 5):
-        script = f'cat {" ".join([str(log)] * copies)} | "$0" -c "$1" {SNUG} audit --log -'
-        peak = "import resource as r,subprocess as s,sys;s.run(sys.argv[1:],stdout=s.DEVNULL);print(r.getrusage(-1).ru_maxrss)"
-        ratio(f"peak memory at {copies} million", int(sh("sh", "-c", script, "/usr/bin/python3", peak).stdout) / 1024,
-              unit=" MiB")
+        peak, _ = peak_mib("sh", "-c", 'cat "$@" | "$0" audit --log -', SNUG, *[log] * copies)
+        ratio(f"peak memory at {copies} million", peak, unit=" MiB")

@@ -7,7 +7,7 @@ import resource
 import subprocess
 
 import pytest
-from support import SNUG, Project, command_project, failed, layout, sh, snug, snug_json, write_json
+from support import SNUG, Project, command_project, failed, layout, peak_mib, sh, snug, snug_json, write_json
 from support.profiles import profile, rule
 
 SAVED = {
@@ -88,10 +88,8 @@ def test_streams_past_a_limit_are_refused_under_a_cap(project):
 
 def test_an_answer_cannot_fill_the_host_s_memory(project):
     flood = "print('{\"output\": [' + '{},' * 10000000 + '0]}')"
-    process = subprocess.Popen([SNUG, *project.save(entrypoint=["python3", "-c", flood]).argv("call", "run_shell", "{}")],
-                               stdout=subprocess.PIPE)
-    assert json.loads(process.stdout.read())["kind"] == "protocol"
-    assert os.wait4(process.pid, 0)[2].ru_maxrss < 512 << 10
+    peak, output = peak_mib(SNUG, *project.save(entrypoint=["python3", "-c", flood]).argv("call", "run_shell", "{}"))
+    assert json.loads(output)["kind"] == "protocol" and peak < 256
 
 
 def test_a_newer_lock_is_refused_and_kept(project):
@@ -153,9 +151,8 @@ def test_a_second_recording_is_turned_away(tmp_path):
 def test_100_tools_with_1000_cases_record_in_little_memory(tmp_path):
     tools = {f"t{n}": {"cases": [{"argv": ["touch", str(k)]} for k in range(10)]} for n in range(100)}
     project = Project(tmp_path, {"image": layout("reference"), "tools": tools})
-    process = subprocess.Popen([SNUG, *project.argv("record")], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0 and usage.ru_maxrss < 100 << 10 and len(project.products()) == 102
+    peak, output = peak_mib(SNUG, *project.argv("record"))
+    assert "Every case passes" in output and peak < 100 and len(project.products()) == 102
 
 
 def test_a_result_that_cannot_be_written_is_a_failure(tmp_path):

@@ -43,6 +43,13 @@ def snug_json(*argv, **options):
     return json.loads(snug("--format", "json", *argv, **options).stdout)
 
 
+def peak_mib(*argv, **options):
+    """A command's peak memory, measured from a small parent: a child starts out with its parent's peak."""
+    code = "import resource,subprocess,sys;subprocess.run(sys.argv[1:]);print(resource.getrusage(-1).ru_maxrss,file=sys.stderr)"
+    done = sh("/usr/bin/python3", "-c", code, *argv, **options)
+    return int(done.stderr.split()[-1]) / 1024, done.stdout
+
+
 def wait_until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not condition():

@@ -80,7 +80,10 @@ def disagreements(rootfs, path, name, numbers, folder):
         return None
     resolved = json.loads(exported.stdout)
     # The test program needs seccomp() and its listener's two requests, which some profiles lack.
-    resolved["syscalls"][:0] = [rule("seccomp"), *(rule("ioctl", "ALLOW", (1, "EQ", n)) for n in (0xC0502100, 0xC0182101))]
+    for entry in resolved["syscalls"]:
+        entry["names"] = [call for call in entry["names"] if call != "seccomp"]
+    resolved["syscalls"] = [rule("seccomp"), *(rule("ioctl", "ALLOW", (1, "EQ", n)) for n in (0xC0502100, 0xC0182101)),
+                            *(entry for entry in resolved["syscalls"] if entry["names"])]
     flags[-1] = write_json(folder / "resolved.json", resolved)
     program = list(struct.iter_unpack("<HBBI", snug("export", "--to", "bpf", *flags, text=False).stdout))
 
