@@ -101,7 +101,7 @@ int file_stage(const char *path, const void *data, size_t length, struct staged_
 	}
 	if (file.fd < 0 || (exists && fchmod(file.fd, old.st_mode & 0777) < 0) ||
 	    (exists && geteuid() == 0 && fchown(file.fd, old.st_uid, old.st_gid) < 0) ||
-	    fd_write_all(file.fd, data, length) < 0 || fsync(file.fd) < 0)
+	    fd_write_all(file.fd, data, length) < 0 || (length && fsync(file.fd) < 0))
 		return error_errno(err, "cannot write %s", path);
 
 	*out = file;

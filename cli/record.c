@@ -104,11 +104,8 @@ static int generate(struct run *run, bool *changed, struct error *err)
 	}
 
 	AUTO(policy_free) struct policy all = { 0 };
-	AUTO(filter_free) struct filter *filter = NULL;
 	TRY(project_policy(project, NULL, &all, err));
-	AUTO(profile_free) struct profile *profile = policy_profile(&all);
-	TRY(filter_compile(profile, &TARGET_NATIVE, &filter, err));
-	json_set_int(run->result, "size", (int64_t)explore_size(filter));
+	json_set_int(run->result, "size", (int64_t)policy_size(&all));
 	return 0;
 }
 

@@ -83,12 +83,11 @@ static int write_profile(const char *path, const struct grants *grants, struct j
 	AUTO(policy_free) struct policy policy = { 0 };
 	policy_add(&policy, grants);
 	AUTO(free) char *text = policy_text(&policy);
-	AUTO(filter_free) struct filter *filter = NULL;
-	TRY(filter_from_text(text, &TARGET_NATIVE, &filter, err));
+
 	TRY(file_replace(path, text, strlen(text), err));
-	json_set_int(result, "size", (int64_t)explore_size(filter));
+	json_set_int(result, "size", (int64_t)policy_size(&policy));
 	json_set_text(result, "written", path);
-	out_note("wrote %s, which allows %zu calls; %zu were seen", path, explore_size(filter),
+	out_note("wrote %s, which allows %zu calls; %zu were seen", path, policy_size(&policy),
 		 json_length(json_get(result, "calls")));
 	return 0;
 }

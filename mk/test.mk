@@ -33,7 +33,7 @@ $(PROGRAMS)/gotool: tests/programs/gotool.go | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@CGO_ENABLED=0 GOCACHE=$(abspath $(BUILD))/go-cache GOFLAGS=-buildvcs=false go build -o $@ $<
 
-TEST_PROGRAMS = $(addprefix $(PROGRAMS)/,scenes calls calls-musl calls-stripped verdicts gotool \
+TEST_PROGRAMS = $(addprefix $(PROGRAMS)/,scenes calls calls-musl calls-stripped verdicts filtered gotool \
 	$(if $(filter x86_64,$(MACHINE)),i386))
 
 $(IMAGES)/lab.tar: image/base.sh | $(AFTER_DEPS)

@@ -243,6 +243,12 @@ int filter_load(const char *path, const struct target *target, struct filter **o
 	return r < 0 ? error_wrap(err, r, "%s", path) : 0;
 }
 
+unsigned filter_compiler_version(void)
+{
+	const struct scmp_version *version = seccomp_version();
+	return version->major * 10000 + version->minor * 100 + version->micro;
+}
+
 void filter_free(struct filter *filter)
 {
 	if (!filter)

@@ -30,6 +30,9 @@ MUST_CHECK int filter_from_text(const char *text, const struct target *target, s
 MUST_CHECK int filter_load(const char *path, const struct target *target, struct filter **out,
 			   struct error *err);
 
+/* Such as 20504 for libseccomp 2.5.4. */
+unsigned filter_compiler_version(void);
+
 void filter_free(struct filter *filter);
 AUTO_POINTER(struct filter, filter_free)
 

@@ -132,6 +132,15 @@ struct profile *policy_profile(const struct policy *policy)
 	return profile;
 }
 
+size_t policy_size(const struct policy *policy)
+{
+	size_t size = 0;
+	for (size_t row = 0; row < syscall_count; row++)
+		size += policy->origins[row] != ORIGIN_NONE &&
+			syscall_on(&syscalls[row], policy->abi);
+	return size;
+}
+
 char *policy_text(const struct policy *policy)
 {
 	AUTO(profile_free) struct profile *profile = policy_profile(policy);

@@ -15,6 +15,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define DRAIN_MS 50
+
 void once_adapt_command(struct run_command *command, struct strv *dropped)
 {
 	command_drop(command, "rm", NULL);
@@ -72,15 +74,17 @@ int once_on_host(const struct strv *command, struct trace_plan plan, const int s
 	plan.await_all = true;
 	trace_encode(&plan, &greeting);
 	bool open = send(ours, greeting.data, greeting.length, MSG_NOSIGNAL) >= 0;
+	fcntl(ours, F_SETFL, O_NONBLOCK);
 	while (open) {
-		struct pollfd fds[] = { { ours, POLLIN }, { signals, POLLIN } };
+		/* Waking us for each new call would cost the tracer more than the call's stack. */
+		struct pollfd fds[] = { { ours, POLLRDHUP }, { signals, POLLIN } };
 		struct signalfd_siginfo info;
-		poll(fds, COUNT(fds), -1);
+		poll(fds, COUNT(fds), DRAIN_MS);
 		/* What comes from the terminal has reached the whole process group already. */
 		if (fds[1].revents && read(signals, &info, sizeof(info)) > 0 &&
 		    info.ssi_code != SI_KERNEL)
 			kill(tracer, (int)info.ssi_signo);
-		open = !fds[0].revents || buf_read(&channel, ours) > 0;
+		open = fd_read_all(ours, SIZE_MAX, &channel) == -EAGAIN;
 	}
 	out->status = child_wait(tracer);
 	trace_decode(&channel, &out->trace);

@@ -147,15 +147,6 @@ int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan,
 	return 0;
 }
 
-int trace_guard(const struct grants *grants, bool with_optional, struct filter **out,
-		struct error *err)
-{
-	AUTO(policy_free) struct policy policy = { 0 };
-	policy_add_recording(&policy, grants, with_optional);
-	AUTO(profile_free) struct profile *profile = policy_profile(&policy);
-	return filter_compile(profile, &TARGET_NATIVE, out, err);
-}
-
 void trace_unintended(const struct usage *usage, const struct grants *grants, struct usage *out)
 {
 	for (size_t i = 0; i < usage->count; i++)

@@ -38,7 +38,8 @@ AUTO_VALUE(struct trace, trace_free)
 MUST_CHECK int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan,
 			   struct container **out, struct error *err);
 
-/* The filter to record under: all that observation may be granted, and what `grants` allows. */
+/* The filter to record under: all that observation may be granted, and what `grants` allows. It has
+ * no `resolved`. */
 MUST_CHECK int trace_guard(const struct grants *grants, bool with_optional, struct filter **out,
 			   struct error *err);
 

@@ -26,11 +26,14 @@ def best_strace(argv, expect, limit, prefix=()):
 
 
 def heavy(out, name, argv, expect, prefix=(), flags=()):
-    plain, traced = race(name, {
+    # Docker has loaded a filter already.
+    plain, floor, traced = race(name, {
         "untraced": command(*prefix, *argv, expect=expect),
+        "untraced, under a filter that allows all": command(*prefix or [PROGRAMS / "filtered"], *argv, expect=expect),
         "snug record": command(SNUG, "record", "-o", out, *flags, "--", *prefix, *argv, expect=expect)}, 5)
     peer = best_strace(argv, expect, PATIENCE * traced, prefix)
     ratio(f"{name}: of untraced", traced / plain, most=1.2)
+    ratio(f"{name}: of any filter's cost", traced / floor)
     ratio(f"{name}: faster than strace", peer / traced, least=10 if peer >= PATIENCE * plain else None)
 
 
@@ -82,11 +85,12 @@ def memory(out):
 def run(folder):
     out, tree = folder / "out.json", make_tree(folder / "tree")
     sh("sync")
-    heavy(out, "dd", ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=6000000"], "6000000+0 records out")
-    heavy(out, "find", ["find", *[tree] * 10, "-size", "+1M", "-o", "-path", "*/399/249", "-print"], "399/249")
+    heavy(out, "dd", ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=4000000"], "4000000+0 records out")
+    heavy(out, "find", ["find", *[tree] * 6, "-size", "+1M", "-o", "-path", "*/399/249", "-print"], "399/249")
     heavy(out, "tar", ["tar", "--totals", "--numeric-owner", "-cf", "/dev/zero", *[tree] * 3], "Total bytes written")
-    heavy(out, "threads", [SCENES, "busy-threads"], "joined")
-    sources = sorted(ROOT.glob("base/*.c"))
+    heavy(out, "threads that read", [SCENES, "reading-threads"], "joined")
+    heavy(out, "threads that only call getpid", [SCENES, "busy-threads"], "joined")
+    sources = sorted([*ROOT.glob("base/*.c"), *ROOT.glob("image/*.c")])
     heavy(out, "compile", ["sh", "-c", f'cd "$0" && cc -O2 -D_GNU_SOURCE -I{ROOT} -c "$@" && ls', folder, *sources], "tree.o")
     heavy(out, "redis", ["sh", "-c", REDIS], "GET: ", flags=["--allow", "network"],
           prefix=["docker", "run", "--rm", "--network", "none", docker.import_lab()])

@@ -279,19 +279,40 @@ static int one_thread(void)
 
 static void *busy_thread(void *unused)
 {
-	burst(3000000);
+	burst(5000000);
 	return unused;
 }
 
-static int busy_threads(void)
+static void *reading_thread(void *unused)
+{
+	char text[64];
+	for (int i = 0; i < 300000; i++) {
+		int fd = open("/etc/passwd", O_RDONLY);
+		if (read(fd, text, sizeof(text)) <= 0 || close(fd) < 0)
+			abort();
+	}
+	return unused;
+}
+
+static int four_threads(void *(*work)(void *))
 {
 	pthread_t threads[4];
 	for (int i = 0; i < 4; i++)
-		pthread_create(&threads[i], NULL, busy_thread, NULL);
+		pthread_create(&threads[i], NULL, work, NULL);
 	for (int i = 0; i < 4; i++)
 		pthread_join(threads[i], NULL);
 	puts("joined");
 	return 0;
+}
+
+static int busy_threads(void)
+{
+	return four_threads(busy_thread);
+}
+
+static int reading_threads(void)
+{
+	return four_threads(reading_thread);
 }
 
 static int many_children(void)
@@ -339,6 +360,7 @@ int main(int argc, char **argv)
 		{ "clock", clock_by_libc },
 		{ "thread", one_thread },
 		{ "busy-threads", busy_threads },
+		{ "reading-threads", reading_threads },
 		{ "many-children", many_children },
 		{ "int80", int80 },
 	};

@@ -49,6 +49,13 @@ static void hold(struct task *task)
 	held[held_count++] = task;
 }
 
+/* Alone on the tracer's CPU a task competes with no one, and while stepped it cannot peek unseen.
+ */
+static bool costs_nothing(const struct task *task, size_t held_if_alone)
+{
+	return held_count == held_if_alone && task->stepped;
+}
+
 bool hold_note_stop(struct task *task)
 {
 	if (task->own_cpus) {
@@ -57,7 +64,8 @@ bool hold_note_stop(struct task *task)
 		double now = clock_now();
 		task->quick_stops = now - task->last_stop < QUICK_GAP ? task->quick_stops + 1 : 0;
 		task->last_stop = now;
-		if (task->quick_stops >= QUICK_STOPS && held_count < COUNT(held))
+		if ((task->quick_stops >= QUICK_STOPS || costs_nothing(task, 0)) &&
+		    held_count < COUNT(held))
 			hold(task);
 	}
 	return held_count > 0;
@@ -89,7 +97,7 @@ bool hold_tick(void)
 		hold_release_all();
 	for (size_t i = held_count; i-- > 0;) {
 		struct task *task = held[i];
-		if (task->tick_stops < STOPS_PER_TICK)
+		if (task->tick_stops < STOPS_PER_TICK && !costs_nothing(task, 1))
 			hold_release(task);
 		task->tick_stops = 0;
 	}

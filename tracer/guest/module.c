@@ -19,6 +19,7 @@
 void modules_read(pid_t tid, struct modules *out)
 {
 	struct error ignored;
+	out->tid = tid;
 	AUTO(free) char *path = xasprintf("/proc/%d/maps", tid);
 	if (file_read(path, MAPS_LIMIT, &out->maps, &ignored) < 0 && !out->maps.length)
 		return;
@@ -38,18 +39,11 @@ void modules_read(pid_t tid, struct modules *out)
 	}
 }
 
-const struct module *modules_find(const struct modules *modules, uint64_t address)
-{
-	for (size_t i = 0; i < modules->count; i++)
-		if (address >= modules->items[i].start && address < modules->items[i].end)
-			return &modules->items[i];
-	return NULL;
-}
-
 void modules_free(struct modules *modules)
 {
 	buf_free(&modules->maps);
 	free(modules->items);
+	*modules = (struct modules){ 0 };
 }
 
 static bool is_elf64(const Elf64_Ehdr *header)
@@ -58,7 +52,7 @@ static bool is_elf64(const Elf64_Ehdr *header)
 	       header->e_ident[EI_CLASS] == ELFCLASS64;
 }
 
-struct layout module_layout(pid_t tid, const struct module *module)
+static struct layout read_layout(pid_t tid, const struct module *module)
 {
 	struct layout layout = { module->base ? module->base : module->start };
 	Elf64_Ehdr header;
@@ -80,6 +74,20 @@ struct layout module_layout(pid_t tid, const struct module *module)
 			layout.frame_index = layout.bias + segments[i].p_vaddr;
 	}
 	return layout;
+}
+
+const struct module *modules_find(struct modules *modules, uint64_t address)
+{
+	for (size_t i = 0; i < modules->count; i++) {
+		struct module *module = &modules->items[i];
+		if (address < module->start || address >= module->end)
+			continue;
+		if (!module->found)
+			module->layout = read_layout(modules->tid, module);
+		module->found = true;
+		return module;
+	}
+	return NULL;
 }
 
 struct elf {

@@ -27,7 +27,6 @@ int search_unwind_table(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc
 struct walk {
 	pid_t tid;
 	struct user_regs_struct registers;
-	struct modules modules;
 	uint64_t pages[CACHED_PAGES];
 	int32_t own_table[2];
 
@@ -36,6 +35,49 @@ struct walk {
 	uint64_t offsets[FRAMES_MAX];
 	char *names[FRAMES_MAX];
 };
+
+/* The code of the task that was walked last, kept until it may have changed. */
+static struct {
+	struct modules modules;
+	struct buf program;
+	unw_addr_space_t space;
+	bool unwatched;
+} known;
+
+void stack_forget(void)
+{
+	modules_free(&known.modules);
+	buf_free(&known.program);
+}
+
+void stack_never_reuse(void)
+{
+	known.unwatched = true;
+}
+
+static void add_program(pid_t tid, struct buf *out)
+{
+	char program[PATH_MAX] = "";
+	AUTO(free) char *link = xasprintf("/proc/%d/exe", tid);
+	AUTO(free) char *name = xasprintf("/proc/%d/comm", tid);
+	struct error ignored;
+	if (readlink(link, program, sizeof(program) - 1) > 0)
+		buf_puts(out, program);
+	else if (file_read(name, KIB, out, &ignored) == 0 && out->length)
+		out->length--;
+	buf_add(out, "", 1);
+}
+
+static void learn(pid_t tid)
+{
+	if (known.modules.tid == tid && !known.unwatched)
+		return;
+	stack_forget();
+	modules_read(tid, &known.modules);
+	add_program(tid, &known.program);
+	if (known.space)
+		unw_flush_cache(known.space, 0, 0);
+}
 
 static bool read_bytes(struct walk *walk, uint64_t address, void *into, size_t length)
 {
@@ -78,10 +120,10 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 			  void *context)
 {
 	struct walk *walk = context;
-	const struct module *module = modules_find(&walk->modules, ip);
+	const struct module *module = modules_find(&known.modules, ip);
 	if (!module)
 		return -UNW_ENOINFO;
-	struct layout layout = module_layout(walk->tid, module);
+	struct layout layout = module->layout;
 	unw_dyn_info_t table = { .start_ip = module->start,
 				 .end_ip = module->end,
 				 .format = UNW_INFO_FORMAT_REMOTE_TABLE };
@@ -119,29 +161,27 @@ static int no_dynamic_code(unw_addr_space_t space, unw_word_t *list, void *conte
 static bool add_frame(struct walk *walk, uint64_t ip)
 {
 	/* An address just after a call can be the first of the next function. */
-	const struct module *module = modules_find(&walk->modules, ip - 1);
+	const struct module *module = modules_find(&known.modules, ip - 1);
 	if (!module)
 		return false;
 	walk->in[walk->count] = module;
-	walk->offsets[walk->count++] = ip - module_layout(walk->tid, module).bias;
+	walk->offsets[walk->count++] = ip - module->layout.bias;
 	return true;
 }
 
 static void unwind(struct walk *walk, uint64_t ip, size_t depth)
 {
-	static unw_addr_space_t space;
 	static unw_accessors_t accessors = { .find_proc_info = find_procedure,
 					     .put_unwind_info = release_procedure,
 					     .get_dyn_info_list_addr = no_dynamic_code,
 					     .access_mem = access_memory,
 					     .access_reg = access_register };
-	if (!space && (space = unw_create_addr_space(&accessors, 0)))
-		unw_set_caching_policy(space, UNW_CACHE_NONE);
+	if (!known.space && (known.space = unw_create_addr_space(&accessors, 0)))
+		unw_set_caching_policy(known.space, UNW_CACHE_GLOBAL);
 
 	unw_cursor_t cursor;
-	modules_read(walk->tid, &walk->modules);
-	if (!add_frame(walk, ip) || !space || !registers_get(walk->tid, &walk->registers) ||
-	    unw_init_remote(&cursor, space, walk) < 0)
+	if (!add_frame(walk, ip) || !known.space || !registers_get(walk->tid, &walk->registers) ||
+	    unw_init_remote(&cursor, known.space, walk) < 0)
 		return;
 	while (walk->count < depth && unw_step(&cursor) > 0 &&
 	       unw_get_reg(&cursor, UNW_REG_IP, &ip) == 0 && add_frame(walk, ip))
@@ -167,27 +207,14 @@ static void walk_free(struct walk *walk)
 {
 	for (size_t i = 0; i < walk->count; i++)
 		free(walk->names[i]);
-	modules_free(&walk->modules);
 }
 AUTO_VALUE(struct walk, walk_free)
-
-static void add_program(pid_t tid, struct buf *out)
-{
-	char program[PATH_MAX] = "";
-	AUTO(free) char *link = xasprintf("/proc/%d/exe", tid);
-	AUTO(free) char *name = xasprintf("/proc/%d/comm", tid);
-	struct error ignored;
-	if (readlink(link, program, sizeof(program) - 1) > 0)
-		buf_puts(out, program);
-	else if (file_read(name, KIB, out, &ignored) == 0 && out->length)
-		out->length--;
-	buf_add(out, "", 1);
-}
 
 void stack_describe(pid_t tid, uint64_t ip, struct buf *out)
 {
 	AUTO(walk_free) struct walk walk = { tid };
-	add_program(tid, out);
+	learn(tid);
+	buf_add(out, known.program.data, known.program.length);
 	if (ip)
 		unwind(&walk, ip, FRAMES_MAX);
 	name_functions(&walk);
@@ -207,6 +234,7 @@ void stack_describe(pid_t tid, uint64_t ip, struct buf *out)
 enum nscd stack_is_nscd(pid_t tid, uint64_t ip, bool nonblocking)
 {
 	AUTO(walk_free) struct walk walk = { tid };
+	learn(tid);
 	unwind(&walk, ip, 2);
 	if (!walk.count || (walk.count == 2 && walk.in[0] != walk.in[1]))
 		return NSCD_NO;

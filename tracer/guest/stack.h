@@ -7,6 +7,12 @@
 /* Appends the program and then each frame, all ending with a NUL. `ip` may be 0 for no frames. */
 void stack_describe(pid_t tid, uint64_t ip, struct buf *out);
 
+/* A task's code may have changed, or its id be free again. */
+void stack_forget(void);
+
+/* From now on code can change without the tracer seeing it. */
+void stack_never_reuse(void);
+
 enum nscd {
 	NSCD_NO,
 	NSCD_LIKELY,

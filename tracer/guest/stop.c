@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
@@ -29,6 +30,8 @@ void stop_init(const struct plan *given)
 {
 	plan = given;
 	started = clock_now();
+	if (!plan->head.record)
+		stack_never_reuse();
 }
 
 bool stop_killed(pid_t pid)
@@ -41,9 +44,10 @@ static bool is_stepped(const struct task *task)
 	return plan->head.record && task->in_workload && (!task->filtered || task->own_filter);
 }
 
-static void resume(const struct task *task, int signal)
+static void resume(struct task *task, int signal)
 {
-	ptrace(is_stepped(task) || task->injection ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, 0,
+	task->stepped = is_stepped(task);
+	ptrace(task->stepped || task->injection ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, 0,
 	       signal);
 }
 
@@ -149,8 +153,12 @@ static void on_entry(struct task *task, const struct seccomp_data *call)
 	bool ready = task->calm >= CALM_CALLS && task->adopted && !task->own_filter &&
 		     !task->armed && !task->cannot_inject && call->arch == NATIVE_AUDIT_ARCH &&
 		     call->nr != SYS_restart_syscall;
+	if (ready || call->arch != NATIVE_AUDIT_ARCH)
+		stack_never_reuse();
 	if (ready && inject_begin(task))
 		return;
+	task->maps_code =
+		(call->nr == SYS_mmap || call->nr == SYS_mprotect) && (call->args[2] & PROT_EXEC);
 	task->entered = true;
 	task->calm = judge(task, call) ? 0 : task->calm + 1;
 
@@ -172,6 +180,14 @@ static void on_trap(struct task *task, const struct seccomp_data *call, uint32_t
 		refuse(task);
 }
 
+static void on_return(struct task *task)
+{
+	if (task->maps_code)
+		stack_forget();
+	task->entered = false;
+	task->filtered |= task->armed;
+}
+
 static void on_call_stop(struct task *task)
 {
 	struct __ptrace_syscall_info info = { 0 };
@@ -189,8 +205,7 @@ static void on_call_stop(struct task *task)
 	} else if (info.op == PTRACE_SYSCALL_INFO_SECCOMP) {
 		on_trap(task, &call, info.seccomp.ret_data);
 	} else if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
-		task->entered = false;
-		task->filtered |= task->armed;
+		on_return(task);
 	}
 }
 
@@ -225,6 +240,7 @@ static struct task *on_exec(struct task *task)
 		stop_forget(task);
 		task_renumber(task = thread, tid);
 	}
+	stack_forget();
 	if (!task->in_workload && plan->head.record)
 		seen_add(tid, &(struct seccomp_data){ SYS_execve, NATIVE_AUDIT_ARCH },
 			 SECCOMP_RET_ALLOW, false);
@@ -243,7 +259,10 @@ void stop_handle(struct task *task, int status)
 		return;
 	}
 	bool at_call = signal == (SIGTRAP | 0x80) || event == PTRACE_EVENT_SECCOMP;
-	if (at_call && task->in_workload)
+	/* A stepped call's next stop is its return, which is not worth asking the kernel about. */
+	if (at_call && !event && task->entered && task->stepped && !task->injection)
+		on_return(task);
+	else if (at_call && task->in_workload)
 		on_call_stop(task);
 	else if (event == PTRACE_EVENT_EXEC)
 		task = on_exec(task);
@@ -254,6 +273,7 @@ void stop_handle(struct task *task, int status)
 
 void stop_forget(struct task *task)
 {
+	stack_forget();
 	hold_release(task);
 	task_remove(task);
 }

@@ -13,6 +13,7 @@ struct task {
 	bool adopted; /* its parent's state has been copied */
 
 	/* A task is stepped, with two stops a call, unless it is filtered and has no own filter. */
+	bool stepped; /* since it was last resumed */
 	bool filtered; /* carries a filter that stops it only for calls not seen before */
 	bool armed; /* will count as filtered once its current call is over */
 	bool own_filter, own_listener;
@@ -22,6 +23,7 @@ struct task {
 
 	bool entered; /* the current call has been judged, and this is its verdict */
 	uint32_t verdict;
+	bool maps_code;
 
 	cpu_set_t *own_cpus; /* set while it is held on the tracer's CPU */
 	bool never_hold;

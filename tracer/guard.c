@@ -1,0 +1,31 @@
+/* The filter to record under. It is nearly always the same, and slower to compile than Python is to
+ * start. */
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "profile/policy.h"
+#include "sandbox/cache.h"
+#include "tracer/trace.h"
+
+int trace_guard(const struct grants *grants, bool with_optional, struct filter **out,
+		struct error *err)
+{
+	AUTO(policy_free) struct policy policy = { 0 };
+	policy_add_recording(&policy, grants, with_optional);
+	AUTO(profile_free) struct profile *profile = policy_profile(&policy);
+	AUTO(json_object_put) struct json_object *json = profile_to_json(profile);
+	AUTO(free) char *path = NULL;
+	AUTO(free) char *key = xasprintf("%s %u %s", SNUG_VERSION, filter_compiler_version(), json_compact(json));
+	TRY(cache_entry("guards", key, &path, err));
+
+	AUTO(buf_free) struct buf code = { 0 };
+	if (file_read(path, MIB, &code, err) == 0) {
+		size_t length = code.length / sizeof(struct sock_filter);
+		*out = xcalloc(1, sizeof(**out));
+		**out = (struct filter){ (struct sock_filter *)buf_take(&code), length,
+					 ABI_NATIVE };
+		return 0;
+	}
+	TRY(filter_compile(profile, &TARGET_NATIVE, out, err));
+	return file_replace(path, (*out)->code, (*out)->length * sizeof(*(*out)->code), err);
+}
