@@ -1,4 +1,4 @@
-# Compiles snug, and the three guest programs that it carries inside it.
+# Compiles snug, and the guest programs that it carries inside it.
 
 ifeq ($(filter -j%,$(MAKEFLAGS)),)
 MAKEFLAGS += -j$(shell nproc)
@@ -23,9 +23,9 @@ LIBS = -lseccomp -ljson-c -lmd
 host = $(patsubst %.c,$(BUILD)/host/%.o,$(1))
 guest = $(patsubst %.c,$(BUILD)/guest/%.o,$(1))
 
-LIBRARY_SOURCES = $(wildcard base/*.c profile/*.c profile/*/*.c sandbox/*.c sandbox/*/*.c \
+LIBRARY_SOURCES = $(wildcard base/*.c profile/*.c profile/*/*.c sandbox/*.c sandbox/engines/*.c \
 	tracer/*.c verifier/*.c)
-GUESTS = $(addprefix $(BUILD)/bin/,entrypoint tracer probe)
+GUESTS = $(addprefix $(BUILD)/bin/,entrypoint tracer probe launcher)
 
 $(BUILD)/host/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
@@ -50,10 +50,12 @@ $(BUILD)/bin/tracer: $(call guest,$(wildcard tracer/guest/*.c) profile/bpf.c) \
 	$(BUILD)/guest/libbase.a
 $(BUILD)/bin/tracer: GUEST_LIBS = -lunwind-generic -lunwind -llzma
 
-# The probe has no libc, so that it starts under any profile that can start a container.
-$(BUILD)/bin/probe: $(call guest,$(wildcard verifier/guest/*.c))
-$(BUILD)/bin/probe: GUEST_LIBS = -nostdlib -lgcc
-$(BUILD)/guest/verifier/%.o: GUEST_FLAGS = -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE
+# These two have no libc, so that they start under any profile that can start a container.
+$(BUILD)/bin/probe: $(call guest,$(wildcard verifier/guest/*.c) base/bare/system.c)
+$(BUILD)/bin/launcher: $(call guest,sandbox/guest/launcher.c base/bare/system.c)
+$(BUILD)/bin/probe $(BUILD)/bin/launcher: GUEST_LIBS = -nostdlib -lgcc
+$(addprefix $(BUILD)/guest/,verifier/%.o sandbox/%.o base/bare/%.o): \
+	GUEST_FLAGS = -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE
 
 $(GUESTS):
 	@mkdir -p $(@D)

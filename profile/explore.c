@@ -20,6 +20,7 @@ struct walk {
 	size_t count;
 	uint32_t verdicts[EXPLORE_FILTERS_MAX];
 	uint32_t words[WORD_COUNT]; /* a call that agrees with every fact */
+	bool pinned[WORD_COUNT]; /* the facts leave only that value */
 	struct fact *facts;
 	size_t fact_count;
 	struct call example;
@@ -77,6 +78,10 @@ static bool solve(struct walk *walk, uint32_t word, uint32_t known, uint32_t bit
 static bool assume(struct walk *walk, struct fact fact)
 {
 	walk->facts[walk->fact_count++] = fact;
+	if (fact.truth && fact.op == BPF_JEQ && fact.mask == UINT32_MAX) {
+		walk->pinned[fact.word] = true;
+		return solve(walk, fact.word, UINT32_MAX, fact.k);
+	}
 	return judge(&fact, UINT32_MAX, walk->words[fact.word]) == YES ||
 	       solve(walk, fact.word, 0, 0);
 }
@@ -110,6 +115,7 @@ static bool branch(struct walk *walk, struct position here, const struct sock_fi
 		uint32_t before = walk->words[here.word];
 		bool done = assume(walk, fact) && follow(walk, next);
 		walk->fact_count--;
+		walk->pinned[here.word] = false;
 		walk->words[here.word] = before;
 		if (done)
 			return true;
@@ -136,7 +142,7 @@ static bool follow(struct walk *walk, struct position here)
 			here.at += step->k;
 		} else if (BPF_CLASS(step->code) != BPF_JMP) {
 			break;
-		} else if (here.word >= FIRST_ARGUMENT_WORD) {
+		} else if (here.word >= FIRST_ARGUMENT_WORD && !walk->pinned[here.word]) {
 			return branch(walk, here, step);
 		} else {
 			bool taken = bpf_jumps(step, walk->words[here.word] & here.mask);

@@ -9,6 +9,7 @@
 #include "sandbox/cache.h"
 #include "sandbox/cgroup.h"
 #include "sandbox/driver.h"
+#include "sandbox/guest_io.h"
 #include "sandbox/keeper.h"
 #include "sandbox/seed.h"
 
@@ -16,7 +17,6 @@
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,7 +31,7 @@ static void send_order(struct container *container, int order)
 
 static int open_pipes(struct container *container, int theirs[3])
 {
-	for (int i = 0; i < 3; i++) {
+	for (int i = container->awaits_launcher ? STDERR_FILENO : 0; i < 3; i++) {
 		int ends[2];
 		if (pipe2(ends, O_CLOEXEC) < 0)
 			return -errno;
@@ -60,22 +60,6 @@ static int fork_keeper(struct container *container, const struct sandbox *sandbo
 	return r;
 }
 
-static int listen_for_guest(struct container *container, struct error *err)
-{
-	AUTO(free) char *io = path_join(container->dir, "io");
-	TRY(file_make_dirs(io, 0755, err));
-	/* Reached through a descriptor, since a socket's path holds only 107 bytes. */
-	AUTO(fd_close) int dir = open(io, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct sockaddr_un address = { AF_UNIX };
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/channel", dir);
-	int fd = container->fds[LINE_LISTENER] = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	if (dir < 0 || fd < 0 || fchmod(dir, 0755) < 0 ||
-	    bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    chmod(address.sun_path, 0666) < 0 || listen(fd, 1) < 0)
-		return error_errno(err, "cannot listen in %s", io);
-	return 0;
-}
-
 static int prepare(struct container *container, const struct sandbox *sandbox, struct error *err)
 {
 	if (sandbox->seccomp && sandbox->engine->driver != &driver_oci) {
@@ -86,10 +70,13 @@ static int prepare(struct container *container, const struct sandbox *sandbox, s
 		AUTO(free) char *work = path_join(container->dir, "work");
 		TRY(seed_create(work, sandbox->seed, sandbox->project_dir, err));
 	}
+	if (sandbox->fifos)
+		return guest_io_fifos(container->dir, &container->fds[LINE_IN],
+				      &container->fds[LINE_OUT], err);
 	if (!sandbox->channel)
 		return 0;
 	buf_add(&container->greeting, sandbox->channel->data, sandbox->channel->length);
-	return listen_for_guest(container, err);
+	return guest_io_listen(container->dir, &container->fds[LINE_LISTENER], err);
 }
 
 int container_start(const struct sandbox *sandbox, struct container **out, struct error *err)
@@ -97,6 +84,7 @@ int container_start(const struct sandbox *sandbox, struct container **out, struc
 	AUTO(container_release) struct container *container = xcalloc(1, sizeof(*container));
 	container->engine = sandbox->engine;
 	container->outcome.limits = sandbox->limits;
+	container->awaits_launcher = sandbox->fifos;
 	for (int i = 0; i < LINE_COUNT; i++)
 		container->fds[i] = -1;
 
@@ -123,7 +111,7 @@ static bool feed(int fd, const struct buf *data, size_t *sent)
 
 static void feed_input(struct container *container)
 {
-	if (container->fds[LINE_IN] >= 0 &&
+	if (container->fds[LINE_IN] >= 0 && !container->awaits_launcher &&
 	    feed(container->fds[LINE_IN], &container->input, &container->input_sent))
 		fd_close(&container->fds[LINE_IN]);
 }
@@ -173,6 +161,10 @@ static bool drain(struct container *container, int line)
 			   : line == LINE_OUT	? &outcome->out
 						: &outcome->errors;
 	ssize_t count = container->fds[line] < 0 ? 0 : buf_read(into, container->fds[line]);
+	if (count > 0 && line == LINE_OUT && container->awaits_launcher) {
+		container->awaits_launcher = false;
+		buf_consume(into, 1);
+	}
 	bool flooded = is_flooded(outcome);
 	if (flooded && outcome->ending == ENDING_NONE)
 		send_order(container, ORDER_STOP);
@@ -189,7 +181,7 @@ static void watch(const struct container *container, struct pollfd fds[LINE_COUN
 		fds[i] = (struct pollfd){ container && !container->ended ? container->fds[i] : -1,
 					  POLLIN };
 	fds[LINE_IN].events = POLLOUT;
-	if (container && !container->has_input)
+	if (container && (!container->has_input || container->awaits_launcher))
 		fds[LINE_IN].fd = -1;
 	if (container && container->greeting_sent < container->greeting.length)
 		fds[LINE_CHANNEL].events |= POLLOUT;

@@ -45,7 +45,7 @@ struct container {
 	char id[80];
 	pid_t keeper;
 	int fds[LINE_COUNT];
-	bool has_input;
+	bool has_input, awaits_launcher;
 	struct buf input, greeting;
 	size_t input_sent, greeting_sent;
 };

@@ -18,6 +18,7 @@ struct launch {
 
 struct driver {
 	const char *name;
+	bool shares_pipes; /* the workload holds snug's own, with no daemon in between */
 	/* Fills in engine->program. Fails, saying what is missing, unless every limit will hold. */
 	int (*open)(struct engine *engine, const char *runtime, struct error *err);
 	void (*describe)(struct engine *engine);

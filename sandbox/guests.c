@@ -20,6 +20,7 @@
 EMBED(entrypoint);
 EMBED(tracer);
 EMBED(probe);
+EMBED(launcher);
 
 static const char hosts[] = "127.0.0.1\tlocalhost\n::1\tlocalhost\n";
 
@@ -29,6 +30,7 @@ static const struct {
 	{ "entrypoint", guest_entrypoint, guest_entrypoint_end },
 	{ "tracer", guest_tracer, guest_tracer_end },
 	{ "probe", guest_probe, guest_probe_end },
+	{ "launcher", guest_launcher, guest_launcher_end },
 	{ "hosts", hosts, hosts + sizeof(hosts) - 1 },
 };
 

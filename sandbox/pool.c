@@ -246,8 +246,8 @@ static int refill(struct pool *pool)
 
 	struct error ignored;
 	struct container *container = NULL;
-	if (service_start(pool->service, pool->profiles[tool], pool->options.work, &container,
-			  &ignored) < 0)
+	if (service_start_ahead(pool->service, pool->profiles[tool], pool->options.work, &container,
+				&ignored) < 0)
 		put_off_refill(pool, RETRY_SECONDS);
 	else
 		*APPEND(pool->slots, pool->count) = (struct slot){ WAITING, tool, container };

@@ -82,7 +82,7 @@ int sandbox_mounts(const struct sandbox *sandbox, const char *dir, struct mounts
 		TRY(guests_dir(&guests, err));
 		mounts_add(out, guests, GUEST_BIN, "ro");
 	}
-	if (sandbox->channel) {
+	if (sandbox->channel || sandbox->fifos) {
 		AUTO(free) char *io = path_join(dir, "io");
 		mounts_add(out, io, GUEST_IO, "ro");
 	}

@@ -41,6 +41,7 @@ struct sandbox {
 	bool guests; /* mount snug's programs at GUEST_BIN */
 	/* If set, the first to connect to GUEST_IO/channel gets these bytes, and can send back. */
 	const struct buf *channel;
+	bool fifos; /* stdin and stdout are GUEST_IO/in and out, which the launcher opens */
 	bool create_only;
 	const int *stdio; /* three descriptors to use in place of pipes */
 	struct weakness weakness;

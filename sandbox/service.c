@@ -1,5 +1,8 @@
 #include "sandbox/service.h"
 
+#include "sandbox/driver.h"
+#include "sandbox/guest_paths.h"
+
 static int resolve(const struct service *service, struct image **out, struct error *err)
 {
 	return engine_resolve(service->engine, service->project->manifest->image,
@@ -45,6 +48,20 @@ int service_start(const struct service *service, const char *profile, const char
 	sandbox.seccomp = profile;
 	sandbox.work = work;
 	return container_start(&sandbox, out, err);
+}
+
+int service_start_ahead(const struct service *service, const char *profile, const char *work,
+			struct container **out, struct error *err)
+{
+	if (service->engine->driver->shares_pipes)
+		return service_start(service, profile, work, out, err);
+	AUTO(strv_free) struct strv argv = { 0 };
+	strv_add(&argv, GUEST_BIN "/launcher");
+	strv_append(&argv, service->sandbox.argv);
+	struct service launched = *service;
+	launched.sandbox.argv = &argv;
+	launched.sandbox.guests = launched.sandbox.fifos = true;
+	return service_start(&launched, profile, work, out, err);
 }
 
 void service_close(struct service *service)

@@ -31,5 +31,9 @@ MUST_CHECK int service_check_image(struct service *service, struct error *err);
 MUST_CHECK int service_start(const struct service *service, const char *profile, const char *work,
 			     struct container **out, struct error *err);
 
+/* The same for a container that waits in a pool: its call takes the shortest way there is. */
+MUST_CHECK int service_start_ahead(const struct service *service, const char *profile,
+				   const char *work, struct container **out, struct error *err);
+
 void service_close(struct service *service);
 AUTO_VALUE(struct service, service_close)

@@ -15,7 +15,9 @@ int trace_guard(const struct grants *grants, bool with_optional, struct filter *
 	AUTO(profile_free) struct profile *profile = policy_profile(&policy);
 	AUTO(json_object_put) struct json_object *json = profile_to_json(profile);
 	AUTO(free) char *path = NULL;
-	AUTO(free) char *key = xasprintf("%s %u %s", SNUG_VERSION, filter_compiler_version(), json_compact(json));
+	AUTO(free)
+	char *key =
+		xasprintf("%s %u %s", SNUG_VERSION, filter_compiler_version(), json_compact(json));
 	TRY(cache_entry("guards", key, &path, err));
 
 	AUTO(buf_free) struct buf code = { 0 };

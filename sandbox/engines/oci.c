@@ -138,6 +138,7 @@ static int destroy(struct launch *launch)
 
 const struct driver driver_oci = {
 	.name = "oci",
+	.shares_pipes = true,
 	.open = open_oci,
 	.describe = describe,
 	.resolve = oci_resolve,

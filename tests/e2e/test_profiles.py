@@ -178,6 +178,11 @@ def test_diff_goes_by_behaviour_and_shows_a_call(save):
         ("narrower", "read", 0), ("wider", "socket", 3)]
 
 
+def test_hundreds_of_argument_rules_compare(save):
+    a, b = (save(profile("ERRNO", *(rule("ioctl", "ALLOW", (1, "EQ", step * n)) for n in range(500)))) for step in (1, 2))
+    assert [d["args"][1] % 2 for d in snug_json("diff", a, b, status=1)["differences"] if d["change"] == "narrower"] == [1]
+
+
 def test_naming_a_newer_call_moves_runc_s_enosys(save):
     a, b = save(profile("ERRNO", rule("statx"))), save(profile("ERRNO", rule("statx faccessat2")))
     assert "~ clone3(): errno ENOSYS (38) -> errno EPERM (1)" in snug("diff", a, b, status=1).stdout

@@ -47,6 +47,16 @@ def test_nothing_but_work_carries_over(on_engine):
             assert server.shell("sh -c 'cat a; find /tmp /dev/shm -type f; cat /proc/[0-9]*/comm'") == "kept\nentrypoint\nsh"
 
 
+@pytest.mark.parametrize("engine", ["oci", "docker", "podman"])
+def test_a_waiting_container_takes_a_large_request_under_an_exact_profile(tmp_path, engine):
+    content = "snug ☃\n" * 500_000
+    project = Project(tmp_path, reference_manifest("python-tools"), engine).record("--exact")
+    with Server(project, "--pool", "1") as server:
+        time.sleep(3)
+        assert server.call("write_file", path="big", content=content) == "wrote 4500000 bytes to big"
+        assert server.call("read_file", path="big") == content
+
+
 def test_memory_is_named_even_when_the_entrypoint_answers(on_engine):
     with Server(on_engine.save(limits={"memory": "32m"}), "--pool", "1") as server:
         result = server.start("run_shell", command="python3 -c 'bytearray(b\"x\") * 2**28'").result(60)["result"]

@@ -1,6 +1,6 @@
 #include "verifier/guest/limits.h"
 
-#include "verifier/guest/system.h"
+#include "base/bare/system.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

@@ -1,6 +1,6 @@
 /* The probe. Beyond what it is asked to try, it needs only write and exit_group. */
+#include "base/bare/system.h"
 #include "verifier/guest/limits.h"
-#include "verifier/guest/system.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -101,7 +101,7 @@ static void perform(char operation, const char *operand, struct reply *reply)
 	reply->text_length = text > 0 ? (uint32_t)text : 0;
 }
 
-void probe_main(long *stack)
+void bare_main(long *stack)
 {
 	for (char **argument = (char **)stack + 2; *argument; argument++) {
 		output.reply = (struct reply){ 0 };

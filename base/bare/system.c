@@ -1,4 +1,4 @@
-#include "verifier/guest/system.h"
+#include "base/bare/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #if defined(__x86_64__)
 
 __asm__(".text\n.globl _start\n_start:\n"
-	"xor %ebp, %ebp\nmov %rsp, %rdi\nand $-16, %rsp\ncall probe_main");
+	"xor %ebp, %ebp\nmov %rsp, %rdi\nand $-16, %rsp\ncall bare_main");
 
 long system_call(long number, const long args[6])
 {
@@ -31,7 +31,7 @@ long system_call_i386(long number, const long args[6])
 
 #else
 
-__asm__(".text\n.globl _start\n_start:\nmov x29, #0\nmov x0, sp\nbl probe_main");
+__asm__(".text\n.globl _start\n_start:\nmov x29, #0\nmov x0, sp\nbl bare_main");
 
 long system_call(long number, const long args[6])
 {

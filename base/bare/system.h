@@ -1,4 +1,4 @@
-/* The probe has no libc. Results are the kernel's own: a negative errno on failure. */
+/* For guests that have no libc. Results are the kernel's own: a negative errno on failure. */
 #pragma once
 
 #include <asm/unistd.h>
@@ -23,4 +23,4 @@ _Noreturn void system_exit(int status);
 long system_read_file(const char *path, char *into, size_t size);
 
 /* Called by _start. */
-_Noreturn void probe_main(long *stack);
+_Noreturn void bare_main(long *stack);
