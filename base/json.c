@@ -229,6 +229,14 @@ static bool fits_one_line(struct json_object *value)
 	return strlen(json_compact(value)) <= ONE_LINE_WIDTH;
 }
 
+static void add_line(struct buf *out, const char *before, int indent)
+{
+	buf_puts(out, before);
+	buf_puts(out, "\n");
+	for (; indent > 0; indent -= 2)
+		buf_puts(out, "  ");
+}
+
 static void add_pretty(struct buf *out, struct json_object *value, int indent)
 {
 	if (fits_one_line(value)) {
@@ -240,19 +248,22 @@ static void add_pretty(struct buf *out, struct json_object *value, int indent)
 	const char *before = array ? "[" : "{";
 	if (array) {
 		JSON_EACH(item, value) {
-			buf_printf(out, "%s\n%*s", before, indent + 2, "");
+			add_line(out, before, indent + 2);
 			add_pretty(out, item, indent + 2);
 			before = ",";
 		}
 	} else {
 		json_object_object_foreach(value, key, member) {
 			AUTO(json_object_put) struct json_object *name = json_text(key);
-			buf_printf(out, "%s\n%*s%s: ", before, indent + 2, "", json_compact(name));
+			add_line(out, before, indent + 2);
+			buf_puts(out, json_compact(name));
+			buf_puts(out, ": ");
 			add_pretty(out, member, indent + 2);
 			before = ",";
 		}
 	}
-	buf_printf(out, "\n%*s%c", indent, "", array ? ']' : '}');
+	add_line(out, "", indent);
+	buf_puts(out, array ? "]" : "}");
 }
 
 char *json_pretty(struct json_object *value)

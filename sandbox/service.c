@@ -66,9 +66,9 @@ int service_start_ahead(const struct service *service, const char *profile, cons
 
 void service_close(struct service *service)
 {
-	engine_close(service->engine);
 	image_free(service->image);
 	strv_free(&service->entrypoint);
 	project_free(service->project);
+	engine_close(service->engine);
 	*service = (struct service){ 0 };
 }

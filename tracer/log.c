@@ -7,7 +7,7 @@
 #include "tracer/log_record.h"
 
 #include <inttypes.h>
-#include <search.h>
+#include <json-c/linkhash.h>
 
 /* Two copies of an event are recognised if no more than this many events lie between them. */
 #define RECENT_EVENTS (1 << 20)
@@ -27,16 +27,45 @@ struct log_reader {
 	struct log_summary summary;
 	struct lines lines;
 	struct buf key;
-	void *spellings; /* a tsearch() tree */
-	size_t spelling_count;
+	struct lh_table *spellings;
 	uint32_t last_killed; /* a pid */
 	struct recent *recent;
 };
+
+/* Keys are padded to whole words. The seed keeps a log from choosing its collisions. */
+static unsigned long hash_spelling(const void *key)
+{
+	static uint64_t seed;
+	if (!seed)
+		arc4random_buf(&seed, sizeof(seed));
+	const struct spelling *spelling = key;
+	uint64_t hash = seed, word;
+	for (size_t at = 0; at < spelling->length; at += sizeof(word)) {
+		memcpy(&word, spelling->key + at, sizeof(word));
+		hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+		hash ^= hash >> 32;
+	}
+	return hash;
+}
+
+static int same_spelling(const void *a, const void *b)
+{
+	const struct spelling *left = a, *right = b;
+	return left->length == right->length && memcmp(left->key, right->key, left->length) == 0;
+}
+
+static void free_spelling(struct lh_entry *entry)
+{
+	free(lh_entry_v(entry));
+}
 
 struct log_reader *log_reader_new(void)
 {
 	struct log_reader *reader = xcalloc(1, sizeof(*reader));
 	reader->recent = xcalloc(RECENT_EVENTS, sizeof(*reader->recent));
+	reader->spellings = lh_table_new(1024, free_spelling, hash_spelling, same_spelling);
+	if (!reader->spellings)
+		abort();
 	return reader;
 }
 
@@ -49,7 +78,7 @@ void log_reader_free(struct log_reader *reader)
 		free(reader->summary.groups[i].command);
 		free(reader->summary.groups[i].program);
 	}
-	tdestroy(reader->spellings, free);
+	lh_table_free(reader->spellings);
 	buf_free(&reader->lines.line);
 	buf_free(&reader->key);
 	free(reader->summary.groups);
@@ -60,14 +89,6 @@ void log_reader_free(struct log_reader *reader)
 const struct log_summary *log_summary(const struct log_reader *reader)
 {
 	return &reader->summary;
-}
-
-static int compare_spellings(const void *a, const void *b)
-{
-	const struct spelling *left = a, *right = b;
-	if (left->length != right->length)
-		return left->length < right->length ? -1 : 1;
-	return memcmp(left->key, right->key, left->length);
 }
 
 /* Finds or adds the entry for a record; a new one has SIZE_MAX for its group. */
@@ -86,16 +107,16 @@ static struct spelling *spelling_of(struct log_reader *reader, const struct log_
 	buf_add(key, record->name.start, record->name.length);
 	buf_add(key, record->command.start, record->command.length);
 	buf_add(key, record->program.start, record->program.length);
+	buf_add(key, &(uint64_t){ 0 }, -key->length % sizeof(uint64_t));
 	((struct spelling *)key->data)->length = key->length - sizeof(struct spelling);
 
-	struct spelling **found = tsearch(key->data, &reader->spellings, compare_spellings);
-	if (!found)
+	void *found;
+	if (lh_table_lookup_ex(reader->spellings, key->data, &found))
+		return found;
+	found = memcpy(xcalloc(1, key->length), key->data, key->length);
+	if (lh_table_insert(reader->spellings, found, found) < 0)
 		abort();
-	if ((char *)*found == key->data) {
-		*found = memcpy(xcalloc(1, key->length), key->data, key->length);
-		reader->spelling_count++;
-	}
-	return *found;
+	return found;
 }
 
 static size_t group_of(struct log_reader *reader, const struct log_record *record)
@@ -205,7 +226,7 @@ int log_feed(struct log_reader *reader, const char *data, size_t length, struct 
 	while (lines_take(&reader->lines, &data, &length, LOG_LINE_LIMIT)) {
 		take_line(reader);
 		if (reader->summary.group_count > LOG_GROUP_LIMIT ||
-		    reader->spelling_count > (size_t)4 * LOG_GROUP_LIMIT)
+		    lh_table_length(reader->spellings) > 4 * LOG_GROUP_LIMIT)
 			return error_set(err, -EFBIG,
 					 "line %" PRIu64 ": more than the limit of %d distinct "
 					 "combinations of call and program",

@@ -28,7 +28,7 @@ static enum type type_of(const char *line, const char *fields)
 		{ "type=1701 ", TYPE_ABNORMAL_END },	 { ": ANOM_ABEND ", TYPE_ABNORMAL_END },
 		{ "type=UNKNOWN[1326] ", TYPE_SECCOMP },
 	};
-	if (text_after(line, "SECCOMP "))
+	if (text_after(line, "type=SECCOMP ") || text_after(line, "SECCOMP "))
 		return TYPE_SECCOMP;
 	for (size_t i = 0; i < COUNT(words); i++)
 		if (memmem(line, (size_t)(fields - line), words[i].word, strlen(words[i].word)))

@@ -13,14 +13,14 @@ ARGS = {"path": "/etc/group"}
 REQUEST = json.dumps({"name": "read_file", "args": ARGS})
 ANSWER = "sandbox:x"
 CALLERS = 8
-# Times a command from inside its own mount namespace, which crun may need.
-LOOP = """import subprocess, sys, time
-for _ in range(100):
+# Times a command, once for each line of input, from inside the mount namespace that crun may need.
+TIMER = """import subprocess, sys, time
+for _ in sys.stdin:
     began = time.perf_counter()
     done = subprocess.run(sys.argv[2:], input=sys.argv[1], text=True, capture_output=True)
-    print(time.perf_counter() - began)
+    seconds = time.perf_counter() - began
     assert "sandbox:x" in done.stdout, done.stderr
-    time.sleep(0.05)
+    print(seconds, flush=True)
 """
 
 
@@ -51,17 +51,27 @@ def rate(name, action, count):
     return count / seconds
 
 
-def loop(argv, prefix=()):
-    return [float(line) for line in sh(*prefix, "/usr/bin/python3", "-c", LOOP, REQUEST, *argv).stdout.split()]
-
-
-def bare_runtime(project, bundle):
-    spec = runtime.spec(project.rootfs(), ["/app/entrypoint"], project.dir / "seccomp/read_file.json")
-    spec["linux"]["resources"] = {"memory": {"limit": 256 << 20, "swap": 256 << 20}, "pids": {"limit": 64},
-                                  "cpu": {"quota": 50000, "period": 100000}}
+def cold_and_bare(project, bundle):
+    """snug call, and crun alone on the very config that snug gives it, in turn on an idle machine."""
+    argv = [SNUG, *project.argv("call", "--work", bundle / "work", "read_file", json.dumps(ARGS))]
     bundle.mkdir()
-    (bundle / "config.json").write_text(json.dumps(spec))
-    return loop(["crun", "--root", bundle / "state", "run", "--bundle", bundle, "bare-bench"], runtime.prefix("crun"))
+    (bundle / "crun").write_text(f'#!/bin/sh\ncp config.json {bundle} && exec crun "$@"\n')
+    (bundle / "crun").chmod(0o755)
+    sh(*argv, "--runtime", bundle / "crun")
+    del argv[-4:-2]
+    bare = ["crun", "--root", bundle / "state", "run", "--bundle", bundle, "bare-bench"]
+    timers = [subprocess.Popen([*prefix, "/usr/bin/python3", "-c", TIMER, REQUEST, *line], text=True,
+                               stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+              for prefix, line in (([], argv), (runtime.prefix("crun"), bare))]
+    samples = [], []
+    for _ in range(150):
+        for timer, times in zip(timers, samples):
+            time.sleep(0.1)
+            print(file=timer.stdin, flush=True)
+            times.append(float(timer.stdout.readline()))
+    for timer in timers:
+        timer.communicate()
+    return show("snug call", samples[0]), show("crun run", samples[1])
 
 
 def run(folder):
@@ -71,8 +81,8 @@ def run(folder):
     plain = command(*docker.hardened(python.dir / "seccomp.json"), docker.load("python-tools"), input=REQUEST, expect=ANSWER)
     bubblewrap = command("bwrap", "--unshare-all", "--ro-bind", static.rootfs(), "/", "--proc", "/proc", "--dev", "/dev",
                          "--tmpfs", "/tmp", "/app/entrypoint", input=REQUEST, expect=ANSWER)
-    (by_docker,) = race("the peers", {"docker run, Python entrypoint": plain}, 100)
-    (by_bubblewrap,) = race("", {"bubblewrap, with no limits and no filter": bubblewrap}, 100)
+    (by_docker,) = race("Docker", {"docker run, Python entrypoint": plain}, 100)
+    (by_bubblewrap,) = race("bubblewrap", {"bwrap, static entrypoint, no limits or filter": bubblewrap}, 100)
 
     for engine in ("oci", "docker"):
         print(f"a warm call through serve, on {engine}")
@@ -85,8 +95,7 @@ def run(folder):
 
     print("a cold call on oci")
     builtin.engine = "oci"
-    cold = show("snug call", loop([SNUG, *builtin.argv("call", "read_file", json.dumps(ARGS))]))
-    bare = show("crun run, with the same limits and filter", bare_runtime(static, folder / "bundle"))
+    cold, bare = cold_and_bare(builtin, folder / "bundle")
     ratio("cold: faster than docker run", by_docker / cold, least=6)
     ratio("cold: beyond the bare runtime", (cold - bare) * 1e3, most=5, unit=" ms")
 
