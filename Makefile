@@ -10,7 +10,8 @@ include mk/images.mk mk/test.mk mk/lint.mk mk/install.mk mk/cross.mk mk/fuzz.mk
 GOALS = $(or $(filter-out deps,$(MAKECMDGOALS)),test)
 TESTING = $(filter test unit sanitize soak bench,$(GOALS))
 deps:
-	@scripts/install-deps run $(if $(TESTING),test) $(filter lint cross fuzz vm deb,$(GOALS))
+	@scripts/install-deps run $(if $(TESTING),test) \
+		$(filter lint cross fuzz vm deb,$(GOALS:fuzzer=fuzz))
 	@$(if $(TESTING),scripts/install-extras)
 
 clean:

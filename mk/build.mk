@@ -1,6 +1,6 @@
 # Compiles snug, and the guest programs that it carries inside it.
 
-ifeq ($(filter -j%,$(MAKEFLAGS)),)
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
 MAKEFLAGS += --no-print-directory
@@ -60,7 +60,7 @@ $(addprefix $(BUILD)/guest/,verifier/%.o sandbox/%.o base/bare/%.o): \
 $(GUESTS):
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) -static -no-pie -s -Wl,--gc-sections,-z,noexecstack -o $@ $^ $(GUEST_LIBS)
+	@$(CC) -static -s -Wl,--gc-sections,-z,noexecstack -o $@ $^ $(GUEST_LIBS)
 
 $(BUILD)/host/sandbox/guests.o: $(GUESTS)
 $(BUILD)/host/sandbox/guests.o: private LANGUAGE += -DGUESTS_DIR='"$(BUILD)/bin"' \

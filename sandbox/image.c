@@ -72,7 +72,7 @@ int image_from_json(struct json_object *json, struct image **out, struct error *
 	if (!image->layers.count)
 		return error_set(err, -EINVAL, "the image has no layers");
 	if (!text_equal(machine, abis[ABI_NATIVE].go_name) &&
-	    !(ABI_NATIVE == ABI_X86_64 && text_equal(machine, "386")))
+	    !(text_equal(machine, "386") && text_equal(abis[ABI_NATIVE].go_name, "amd64")))
 		return error_set(err, -ENOEXEC,
 				 "the image is for %s and this machine is %s; under emulation the "
 				 "syscalls would be the emulator's",

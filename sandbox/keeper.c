@@ -73,12 +73,13 @@ static enum ending check_limits(struct keeper *keeper)
 	double now = clock_now();
 	int kills = cgroup_oom_kills(launch->id);
 	launch->out_of_memory |= kills > 0;
-	if (!keeper->running_since && (launch->running || now > keeper->started + START_ALLOWANCE ||
-				       (kills >= 0 && keeper->driver != &driver_oci)))
+	if (keeper->running_since == 0 &&
+	    (launch->running || now > keeper->started + START_ALLOWANCE ||
+	     (kills >= 0 && keeper->driver != &driver_oci)))
 		keeper->running_since = now;
 
 	double timeout = launch->sandbox->limits.timeout;
-	if (timeout > 0 && keeper->running_since && now > keeper->running_since + timeout &&
+	if (timeout > 0 && keeper->running_since > 0 && now > keeper->running_since + timeout &&
 	    now > keeper->begun + timeout)
 		return ENDING_TIMEOUT;
 	return growth_exceeded(&keeper->growth) ? ENDING_WORK_FULL : ENDING_NONE;
@@ -100,13 +101,13 @@ static enum ending watch(struct keeper *keeper, int children)
 {
 	for (;;) {
 		enum ending ending = reap(keeper);
-		if (ending == ENDING_NONE && keeper->begun)
+		if (ending == ENDING_NONE && keeper->begun > 0)
 			ending = check_limits(keeper);
 		if (ending != ENDING_NONE)
 			return ending;
 
 		struct pollfd fds[] = { { keeper->line, POLLIN }, { children, POLLIN } };
-		poll(fds, COUNT(fds), keeper->begun ? TICK_MS : -1);
+		poll(fds, COUNT(fds), keeper->begun > 0 ? TICK_MS : -1);
 		struct signalfd_siginfo info;
 		if (fds[1].revents && read(children, &info, sizeof(info)) < 0)
 			continue;

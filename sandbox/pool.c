@@ -176,7 +176,7 @@ static void check_call(struct pool *pool, struct slot *slot)
 static void tend(struct pool *pool)
 {
 	for (size_t i = 0; i < pool->count; i++)
-		if (pool->slots[i].state == BUSY)
+		if (pool->slots[i].state == BUSY && pool->slots[i].container)
 			check_call(pool, &pool->slots[i]);
 
 	for (size_t i = pool->count; i-- > 0;) {

@@ -16,7 +16,10 @@ void problems_add(struct problems *problems, struct case_ref at, char *failure,
 {
 	if (!failure && !denials->count)
 		return;
-	*APPEND(problems->items, problems->count) = (struct problem){ at, failure, *denials };
+	struct problem *problem = APPEND(problems->items, problems->count);
+	problem->at = at;
+	problem->failure = failure;
+	problem->denials = *denials;
 	*denials = (struct usage){ 0 };
 	array_sort(problems->items, problems->count, sizeof(*problems->items), in_manifest_order);
 }

@@ -78,7 +78,7 @@ static int skopeo(const struct image_source *source, struct strv *argv, const ch
 {
 	AUTO(scratch_remove) char *links = NULL;
 	AUTO(free) char *path = xstrdup(source->path ? source->path : "");
-	if (strchr(path, ':')) {
+	if (source->path && strchr(path, ':')) {
 		TRY(scratch_create(&links, err));
 		free(path);
 		path = path_join(links, "image");

@@ -85,7 +85,8 @@ def journal(serial, message):
 FORMS = [
     raw(5),
     "node=a " + raw(5) + '\x1dAUID="unset" ARCH=x86_64 SYSCALL=socket',
-    "type=SECCOMP msg=audit(01/15/27 08:00:00.500:5) : " + fields(comm="app", arch="x86_64", call="socket", code="errno").replace('"', ""),
+    "type=SECCOMP msg=audit(01/15/27 08:00:00.500:5) : "
+    + fields(comm="app", arch="x86_64", call="socket", code="errno").replace('"', ""),
     f"[   3.100000] audit: type=1326 audit(1800000000.500:5): {fields()}",
     f"Jan 15 08:00:00 host kernel: audit: type=1326 audit(1800000000.500:5): {fields()}",
     f"Jan 15 08:00:00 host audit[7]: SECCOMP {fields()}",

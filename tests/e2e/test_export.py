@@ -81,7 +81,8 @@ def test_an_api_server_takes_the_job_under_the_restricted_standard(recorded, kub
     assert seccomp["spec"]["syscalls"] == json.loads((recorded.dir / "seccomp/run_shell.json").read_text())["syscalls"]
     kubectl("label", "namespace", "default", "pod-security.kubernetes.io/warn=restricted")
     kubectl("create", "--validate=strict", "--warnings-as-errors", "-f", "-", input="---\n" + text.split("---\n", 2)[2])
-    container = json.loads(kubectl("get", "job", "snug-run-shell", "-o", "json").stdout)["spec"]["template"]["spec"]["containers"][0]
+    job = json.loads(kubectl("get", "job", "snug-run-shell", "-o", "json").stdout)
+    container = job["spec"]["template"]["spec"]["containers"][0]
     assert container["resources"]["limits"] == {"cpu": "500m", "memory": "256Mi"} and len(objects) == 2
     assert container["securityContext"]["seccompProfile"]["localhostProfile"] == f"operator/{seccomp['metadata']['name']}.json"
 

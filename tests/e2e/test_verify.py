@@ -238,7 +238,8 @@ def test_a_typical_hand_written_profile_fails(recorded, image, work, others_prof
     red = failed(gate(hardened(written, work), image, status=1))
     assert "unshare.clone" in red and "unshare" not in red
     unlocked = Project(tmp_path / "unlocked", recorded.manifest)
-    assert "lgetxattr in /usr/bin/ls" in check(unlocked.json("verify", "--profile", written, status=1), "tool.run_shell")["detail"]
+    report = unlocked.json("verify", "--profile", written, status=1)
+    assert "lgetxattr in /usr/bin/ls" in check(report, "tool.run_shell")["detail"]
 
 
 def test_reports_lead_with_the_failure_and_its_fix(profile, image):

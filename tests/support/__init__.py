@@ -18,6 +18,8 @@ CACHE = BUILD / "test-cache"
 ENGINES = ["oci", "docker"]
 
 os.environ["SNUG_CACHE"] = str(CACHE)
+for inherited in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS"):
+    os.environ.pop(inherited, None)
 os.environ["PATH"] += ":/usr/sbin"
 
 

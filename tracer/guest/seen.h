@@ -8,7 +8,7 @@
 /* In the verdicts of the tracer's own filters, to tell them from a workload's. */
 #define TRACE_TAG (SECCOMP_RET_TRACE | 0x5347)
 
-void seen_init(const struct plan *plan);
+void seen_init(const struct plan *given);
 
 /* What the plan says of a call; a zero note if nothing. */
 RETURNS_NONNULL const struct wire_note *seen_note(const struct seccomp_data *call);

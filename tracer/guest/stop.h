@@ -4,7 +4,7 @@
 #include "tracer/guest/channel.h"
 #include "tracer/guest/task.h"
 
-void stop_init(const struct plan *plan);
+void stop_init(const struct plan *given);
 
 /* Deals with a stop that waitpid() reported, and resumes the task. */
 void stop_handle(struct task *task, int status);
