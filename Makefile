@@ -11,7 +11,7 @@ GOALS = $(or $(filter-out deps,$(MAKECMDGOALS)),test)
 TESTING = $(filter test unit sanitize soak bench,$(GOALS))
 deps:
 	@scripts/install-deps run $(if $(TESTING),test) \
-		$(filter lint cross fuzz vm deb,$(GOALS:fuzzer=fuzz))
+		$(filter lint cross fuzz vm vm-aarch64 deb,$(GOALS:fuzzer=fuzz))
 	@$(if $(TESTING),scripts/install-extras)
 
 clean:

@@ -12,6 +12,11 @@ $(SYSROOT)/usr/include/seccomp.h: | $(AFTER_DEPS)
 
 cross: $(SYSROOT)/usr/include/seccomp.h
 	@$(MAKE) BUILD=$(BUILD)/aarch64 WERROR=1 AR=aarch64-linux-gnu-ar \
-		CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' EMULATOR='qemu-aarch64 -L $(SYSROOT)' all unit
+		CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' EMULATOR='qemu-aarch64 -L $(SYSROOT)' \
+		all unit $(BUILD)/aarch64/programs/scenes
 
-.PHONY: cross
+# qemu-user has neither ptrace nor seccomp, so the guests need a whole machine.
+vm-aarch64: cross
+	scripts/as-root tests/vm/aarch64.sh $(BUILD)/aarch64
+
+.PHONY: cross vm-aarch64

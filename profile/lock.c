@@ -173,7 +173,9 @@ int lock_parse(const char *text, size_t length, struct lock **out, struct error 
 	TRY(json_parse(text, length, JSON_TYPED, &root, err));
 	struct json_object *format = json_get(root, "format"), *tools = json_get(root, "tools");
 	if (!json_object_is_type(format, json_type_int) || json_object_get_int(format) < 1)
-		return error_set(err, -EINVAL, "format: missing, so this is not a snug lock");
+		return error_set(
+			err, -EINVAL,
+			"format: missing or not a whole number, so this is not a snug lock");
 	if (json_object_get_int(format) > LOCK_FORMAT)
 		return error_set(
 			err, -ENOTSUP,

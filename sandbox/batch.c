@@ -27,7 +27,7 @@ static size_t slot_count(void)
 int batch_run(struct engine *engine, const struct batch *batch, struct error *err)
 {
 	AUTO(slots_release) struct slots slots = { 0 };
-	size_t width = slot_count(), next = 0;
+	size_t width = slot_count(), next = 0, shown = SIZE_MAX;
 	for (;;) {
 		size_t busy = 0;
 		for (size_t i = 0; i < width; i++) {
@@ -48,7 +48,8 @@ int batch_run(struct engine *engine, const struct batch *batch, struct error *er
 		}
 		if (!busy)
 			return 0;
-		engine->progress(batch->activity, next - busy, batch->count);
+		if (shown != next - busy)
+			engine->progress(batch->activity, shown = next - busy, batch->count);
 		TRY(containers_poll(slots.running, width, NULL, 0, -1, err));
 	}
 }

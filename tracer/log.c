@@ -213,16 +213,8 @@ static void take_line(struct log_reader *reader)
 		note_losses(summary, line);
 }
 
-int log_feed(struct log_reader *reader, const char *data, size_t length, struct error *err)
+static int take_lines(struct log_reader *reader, const char *data, size_t length, struct error *err)
 {
-	if (!length && (reader->lines.line.length || reader->lines.overlong))
-		return log_feed(reader, "\n", 1, err);
-	if (!reader->summary.lines && length >= 2 &&
-	    (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0 ||
-	     memcmp(data, "\x1f\x8b", 2) == 0))
-		return error_set(err, -EINVAL,
-				 "line 1: UTF-16 or compressed; give it as plain UTF-8");
-
 	while (lines_take(&reader->lines, &data, &length, LOG_LINE_LIMIT)) {
 		take_line(reader);
 		if (reader->summary.group_count > LOG_GROUP_LIMIT ||
@@ -233,4 +225,26 @@ int log_feed(struct log_reader *reader, const char *data, size_t length, struct 
 					 reader->summary.lines, LOG_GROUP_LIMIT);
 	}
 	return 0;
+}
+
+int log_feed(struct log_reader *reader, const char *data, size_t length, struct error *err)
+{
+	if (!length && (reader->lines.line.length || reader->lines.overlong))
+		return log_feed(reader, "\n", 1, err);
+	if (!reader->summary.lines && length >= 2 &&
+	    (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0 ||
+	     memcmp(data, "\x1f\x8b", 2) == 0))
+		return error_set(err, -EINVAL,
+				 "line 1: UTF-16 or compressed; give it as plain UTF-8");
+
+	/* A carriage return that stands alone ends a line too. */
+	for (const char *end; (end = memchr(data, '\r', length));) {
+		size_t part = (size_t)(end - data);
+		TRY(take_lines(reader, data, part, err));
+		if (part + 1 == length || end[1] != '\n')
+			TRY(take_lines(reader, "\n", 1, err));
+		data += part + 1;
+		length -= part + 1;
+	}
+	return take_lines(reader, data, length, err);
 }

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#define PROBE_TIMEOUT 20
+#define PROBE_TIMEOUT 60
 /* What the memory probe may take for each GiB on one whole CPU. */
 #define SECONDS_PER_GIB 5
 

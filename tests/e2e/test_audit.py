@@ -124,6 +124,12 @@ def test_records_are_decoded_by_their_own_architecture_and_verdict():
         ("stat", "kill", "x sig=0 code=log", 1), ("syscall 999", "kill", "runc:[2:INIT]", 1), ("unknown", "kill", "dead", 1)]
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_any_line_ending_will_do(ending):
+    text = ending.join(raw(serial) for serial in range(1, 1001))
+    assert summary(read_log("\ufeff" + text)["denials"]) == [("socket", "errno", "app", 1000)]
+
+
 def test_a_quiet_log_is_never_just_no_denials():
     assert "may be unlogged or lost" in snug("audit", "--log", "/dev/null").stdout
     result = read_log("audit: audit_lost=14 audit_rate_limit=0", "kauditd_printk_skb: 3 callbacks suppressed",

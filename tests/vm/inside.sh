@@ -1,7 +1,7 @@
 #!/bin/bash
 # Runs in the virtual machine: the installed package, on cgroup v2, on every engine.
 set -euo pipefail
-export NO_COLOR=1 HOME=/root
+export TERM=dumb HOME=/root
 [ "$(stat -fc %T /sys/fs/cgroup)" = cgroup2fs ]
 dpkg --install snug_*.deb >/dev/null
 jq '.image = "oci:/srv/reference" | .limits = {memory: "64m", timeout: 120}' snug.json >manifest
