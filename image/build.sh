@@ -15,7 +15,9 @@ builder() {
 scratch=$(builder from scratch)
 builder add --quiet "$scratch" "$base" /
 builder commit --quiet --rm "$scratch" localhost/snug-base >/dev/null
+# Its default limits are above what root may set on some hosts.
 builder bud --quiet --isolation chroot --pull-never --build-arg BASE=localhost/snug-base \
+	--ulimit nofile=1024:1024 --ulimit nproc=1024:1024 \
 	--tag localhost/snug-built --file "$dockerfile" "$context" >/dev/null
 builder push --quiet --compression-format gzip --compression-level 1 localhost/snug-built \
 	"oci:$store/layout"
