@@ -12,6 +12,7 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(call sources,*.h) | $(AFTER_DEPS)
 
 lint: $(TIDIED) | $(AFTER_DEPS)
 	@clang-format --dry-run -Werror $(call sources,*.[ch])
+	scripts/check-layers
 	shellcheck $(SHELL_SCRIPTS)
 	$(PYTHON) -m flake8 examples tests
 	$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy $(wildcard examples/*/*.py)

@@ -30,7 +30,7 @@ static char *identity_of(const struct image *image, const char *user)
 	return xasprintf("sha256:%s", digest_of(text, strlen(text)).hex);
 }
 
-void image_health_argv(struct json_object *healthcheck, struct strv *out)
+static void image_health_argv(struct json_object *healthcheck, struct strv *out)
 {
 	AUTO(strv_free) struct strv test = { 0 };
 	json_get_texts(healthcheck, "Test", &test);

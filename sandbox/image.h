@@ -21,9 +21,6 @@ struct image {
 /* Reads an OCI image config, or one entry of `docker image inspect`. The caller sets `handle`. */
 MUST_CHECK int image_from_json(struct json_object *json, struct image **out, struct error *err);
 
-/* Appends the argv of a HEALTHCHECK given in Docker's JSON form. */
-void image_health_argv(struct json_object *healthcheck, struct strv *out);
-
 bool image_sets_variable(const struct image *image, const char *name);
 
 void image_free(struct image *image);

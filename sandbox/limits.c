@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-const char limit_names[] = "memory cpus pids tmp timeout file work output";
-
 enum unit {
 	BYTES,
 	WHOLE,
@@ -66,7 +64,8 @@ int limits_set(struct limits *limits, const char *name, const char *text, struct
 		return error_set(err, -EINVAL, "\"%s\" is not %s", text, table[i].expected);
 	}
 	AUTO(strv_free) struct strv names = { 0 };
-	strv_split(&names, limit_names, " ");
+	for (size_t i = 0; i < COUNT(table); i++)
+		strv_add(&names, table[i].name);
 	AUTO(free) char *hint = text_suggest(name, &names);
 	return error_set(err, -EINVAL, "unknown limit \"%s\"%s", name, hint);
 }

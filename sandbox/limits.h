@@ -25,9 +25,6 @@ struct limits {
 
 struct error;
 
-/* The limits' names, separated by spaces. */
-extern const char limit_names[];
-
 /* Sets one limit from text such as "256m" or "0.5", and checks its range. */
 MUST_CHECK int limits_set(struct limits *limits, const char *name, const char *text,
 			  struct error *err);

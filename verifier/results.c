@@ -18,7 +18,7 @@ const struct result *results_find(const struct results *results, const char *id)
 	return at < results->count ? &results->items[at] : NULL;
 }
 
-bool results_accepts(const struct results *results, const char *id)
+static bool results_accepts(const struct results *results, const char *id)
 {
 	STRV_EACH(accepted, &results->accept) {
 		const char *rest = text_after(id, accepted);

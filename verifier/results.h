@@ -31,7 +31,6 @@ struct results {
 void results_add(struct results *results, const char *id, struct result result);
 
 const struct result *results_find(const struct results *results, const char *id);
-bool results_accepts(const struct results *results, const char *id);
 size_t results_count(const struct results *results, enum status status);
 
 /* Whether nothing failed, and everything ran. */

@@ -19,13 +19,14 @@ try() {
 	"${snug[@]}" record | tail -2
 	"${snug[@]}" verify | grep -E -A2 '^FAIL|fork-bomb|erified'
 	local hog='{"command": "python3 -c \"bytearray(b'"'x'"') * 2**28\""}'
-	{ "${snug[@]}" call run_shell "$hog" || true; } | tee /dev/stderr | jq -e '.kind == "memory"'
+	{ "${snug[@]}" call run_shell "$hog" || true; } | tee /dev/stderr | jq -Me '.kind == "memory"'
 	if find /sys/fs/cgroup /tmp -name 'snug-*' | grep .; then return 1; fi
 }
 
+try root --engine podman
+try visitor --engine docker
 try root --engine oci --runtime crun
 try root --engine oci --runtime runc
-try root --engine docker
-try root --engine podman
-try visitor
+systemctl start systemd-logind "user@$(id -u visitor)"
+XDG_RUNTIME_DIR=/run/user/$(id -u visitor) try visitor --engine podman
 echo "All passed on $(uname -rm)"

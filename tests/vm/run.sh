@@ -18,5 +18,5 @@ timeout 2400 qemu-system-x86_64 -machine "q35,accel=${ACCELERATOR:-tcg}" -cpu ma
 	-drive "file=$scratch/files.tar,format=raw,if=virtio,readonly=on" \
 	-kernel "$machine/kernel" -initrd "$machine/initrd" \
 	-append "root=/dev/vda rw console=ttyS0 quiet panic=-1 systemd.mask=serial-getty@hvc0.service \
-systemd.wants=docker.service systemd.run=\"/bin/sh -c '$start'\"" </dev/null | tee "$scratch/log"
+systemd.wants=docker.service systemd.wants=dbus.service systemd.run=\"/bin/sh -c '$start'\"" </dev/null | tee "$scratch/log"
 grep -q '^All passed' "$scratch/log" || { tail -20 "$scratch/console" && exit 1; }
