@@ -73,6 +73,26 @@ int json_check_size(const char *text, size_t length, struct error *err)
 	return 0;
 }
 
+/* Errors are described from `original`, which has the same layout. */
+static int tokenize(const char *text, const char *original, size_t length, int flags,
+		    struct json_object **out, struct error *err)
+{
+	AUTO(json_tokener_free)
+	struct json_tokener *tokener = json_tokener_new_ex(JSON_DEPTH_LIMIT);
+	json_tokener_set_flags(tokener, JSON_TOKENER_VALIDATE_UTF8 | flags);
+	AUTO(json_object_put)
+	struct json_object *value = json_tokener_parse_ex(tokener, text, (int)length);
+	size_t end = json_tokener_get_parse_end(tokener);
+	/* A bare number or a last comment is only complete once the text is known to end. */
+	if (json_tokener_get_error(tokener) == json_tokener_continue)
+		value = json_tokener_parse_ex(tokener, "\n", 2);
+	enum json_tokener_error status = json_tokener_get_error(tokener);
+	if (status != json_tokener_success || end < length)
+		return refuse(original, end, describe(status, original, length, end), err);
+	*out = MOVE(value);
+	return 0;
+}
+
 int json_parse(const char *text, size_t length, enum json_syntax syntax, struct json_object **out,
 	       struct error *err)
 {
@@ -84,22 +104,23 @@ int json_parse(const char *text, size_t length, enum json_syntax syntax, struct 
 		length -= 3;
 	}
 
-	AUTO(json_tokener_free)
-	struct json_tokener *tokener = json_tokener_new_ex(JSON_DEPTH_LIMIT);
-	json_tokener_set_flags(tokener, JSON_TOKENER_VALIDATE_UTF8 |
-						(syntax == JSON_STRICT ? JSON_TOKENER_STRICT : 0));
-	AUTO(json_object_put)
-	struct json_object *value = json_tokener_parse_ex(tokener, text, (int)length);
-	size_t end = json_tokener_get_parse_end(tokener);
-	/* A bare number or a last comment is only complete once the text is known to end. */
-	if (json_tokener_get_error(tokener) == json_tokener_continue)
-		value = json_tokener_parse_ex(tokener, "\n", 2);
+	if (syntax == JSON_TYPED)
+		return tokenize(text, text, length, 0, out, err);
+	size_t ascii = 0;
+	while (ascii < length && !(text[ascii] & 0x80))
+		ascii++;
+	if (ascii == length)
+		return tokenize(text, text, length, JSON_TOKENER_STRICT, out, err);
 
-	enum json_tokener_error status = json_tokener_get_error(tokener);
-	if (status != json_tokener_success || end < length)
-		return refuse(text, end, describe(status, text, length, end), err);
-	*out = MOVE(value);
-	return 0;
+	/* Strict json-c 0.18 takes every byte past ASCII for a control, so it judges a copy
+	 * without. */
+	AUTO(free) char *masked = memcpy(xcalloc(length + 1, 1), text, length);
+	for (; ascii < length; ascii++)
+		masked[ascii] = (char)(text[ascii] & 0x80 ? '?' : text[ascii]);
+	struct json_object *unused = NULL;
+	TRY(tokenize(masked, text, length, JSON_TOKENER_STRICT, &unused, err));
+	json_object_put(unused);
+	return tokenize(text, text, length, 0, out, err);
 }
 
 int json_load(const char *path, size_t limit, enum json_syntax syntax, struct json_object **out,
