@@ -24,7 +24,8 @@ const struct syscall syscalls[] = {
 	{ "bind", LOCAL_IPC, EXTRA, "names a socket" },
 	{ "bpf", BPF, 0, "loads eBPF programs and maps" },
 	{ "breakpoint", UNUSUAL, 0, "traps to a debugger" },
-	{ "brk", BASIC, 0, "grows the heap" },
+	/* Refused, it crashes glibc's malloc, and with that crun before the workload starts. */
+	{ "brk", BASIC, BASELINE, "grows the heap" },
 	{ "cacheflush", BASIC, EXTRA, "flushes the instruction cache" },
 	{ "cachestat", READ_FILES, OPTIONAL | SAY_ENOSYS, "tells how much of a file is cached", .number = 451 },
 	{ "capget", BASIC, START_BARE | EXTRA, "lists its capabilities" },

@@ -39,7 +39,7 @@ def warm(project):
         samples = []
         for _ in range(100):
             samples.append(timed(call))
-            time.sleep(0.15 if project.engine == "oci" else 0.7)
+            time.sleep(0.12 if project.engine == "oci" else 0.6)
     return samples
 
 

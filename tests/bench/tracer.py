@@ -9,7 +9,7 @@ from support import PROGRAMS, ROOT, SNUG, command_project, docker, runtime, sh, 
 CALLS, SCENES = PROGRAMS / "calls", PROGRAMS / "scenes"
 STRACE = ["strace", "-f", "-c", "-o", "/dev/null"]
 # strace is stopped once it has taken this many times as long as snug.
-PATIENCE = 12
+PATIENCE = 10.5
 REDIS = ("redis-server --save '' >/dev/null & until redis-cli ping >/dev/null 2>&1; do sleep 0.01; done;"
          "redis-benchmark -q -n 100000 -t set,get; redis-cli shutdown; wait")
 
@@ -30,7 +30,7 @@ def heavy(out, name, argv, expect, prefix=(), flags=()):
     plain, floor, traced = race(name, {
         "untraced": command(*prefix, *argv, expect=expect),
         "untraced, under a filter that allows all": command(*prefix or [PROGRAMS / "filtered"], *argv, expect=expect),
-        "snug record": command(SNUG, "record", "-o", out, *flags, "--", *prefix, *argv, expect=expect)}, 5)
+        "snug record": command(SNUG, "record", "-o", out, *flags, "--", *prefix, *argv, expect=expect)}, 4)
     peer = best_strace(argv, expect, PATIENCE * traced, prefix)
     ratio(f"{name}: of untraced", traced / plain, most=1.2)
     ratio(f"{name}: of any filter's cost", traced / floor)

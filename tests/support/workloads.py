@@ -1,5 +1,6 @@
 """The ordinary tool calls in tests/data, all model-written."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -51,7 +52,10 @@ def snapshot(folder, since):
 
 
 def perform(rootfs, entrypoint, profile, call):
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as parent:
+    # A new tmpfs numbers its inodes the same way each time, and mv -v prints in their order.
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as parent, contextlib.ExitStack() as mounted:
+        sh("mount", "-t", "tmpfs", "none", parent)
+        mounted.callback(sh, "umount", "--lazy", parent)
         work, since = Path(parent) / "work", time.time() - 60
         fill(work, call)
         request = json.dumps({"name": call["name"], "args": call["args"]})

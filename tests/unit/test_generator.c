@@ -126,9 +126,17 @@ TEST(a_lock_reads_back_as_it_was_written)
 	}
 }
 
+TEST(a_program_that_never_calls_brk_still_lets_crun_call_it)
+{
+	AUTO(policy_free) struct policy policy = { 0 };
+	policy_add(&policy, &(struct grants){ ABI_NATIVE, .exact = true });
+	assert_int_equal(policy.origins[syscall_row(syscall_find("brk"))], ORIGIN_BASELINE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_program_that_never_calls_brk_still_lets_crun_call_it),
 		cmocka_unit_test(the_table_is_sorted_and_refers_only_to_itself),
 		cmocka_unit_test(every_64_bit_call_has_a_row_and_the_new_ones_get_enosys),
 		cmocka_unit_test(observation_grants_what_it_saw_and_never_a_hazard),

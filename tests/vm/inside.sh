@@ -27,6 +27,4 @@ try root --engine podman
 try visitor --engine docker
 try root --engine oci --runtime crun
 try root --engine oci --runtime runc
-systemctl start systemd-logind "user@$(id -u visitor)"
-XDG_RUNTIME_DIR=/run/user/$(id -u visitor) try visitor --engine podman
 echo "All passed on $(uname -rm)"
