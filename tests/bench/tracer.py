@@ -34,7 +34,7 @@ def heavy(out, name, argv, expect, prefix=(), flags=()):
     peer = best_strace(argv, expect, PATIENCE * traced, prefix)
     ratio(f"{name}: of untraced", traced / plain, most=1.2)
     ratio(f"{name}: of any filter's cost", traced / floor)
-    ratio(f"{name}: faster than strace", peer / traced, least=10 if peer >= PATIENCE * plain else None)
+    ratio(f"{name}: faster than strace", peer / traced, least=10 if peer >= 10 * plain else None)
 
 
 def make_tree(folder):
