@@ -13,8 +13,9 @@ $(BUILD)/unit/%: $(call host,tests/unit/%.c tests/unit/support.c tests/fuzz/targ
 unit: $(UNIT_TESTS)
 	@for test in $^; do $(EMULATOR) $$test || exit 1; done
 
+# A small quarantine, since the evaluator forks thousands of times.
 sanitize: | $(AFTER_DEPS)
-	@$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE='$(SANITIZERS)' unit
+	@ASAN_OPTIONS=quarantine_size_mb=8 $(MAKE) BUILD=$(BUILD)/sanitize SANITIZE='$(SANITIZERS)' unit
 
 # Workloads for the tracer: static, so that they run in any image.
 PROGRAM_FLAGS = -std=gnu17 -D_GNU_SOURCE -O1 -Wall -static -pthread
