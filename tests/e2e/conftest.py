@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import ENGINES, ROOT, Project, docker, reference_manifest, sh, wait_until
+from support import ENGINES, ROOT, Project, docker, keepers, reference_manifest, wait_until
 
 
 @pytest.fixture(scope="session")
@@ -41,8 +41,7 @@ def docker_engine():
 def leftovers(scratch):
     cgroups = [*Path("/sys/fs/cgroup").glob("snug-*"), *Path("/sys/fs/cgroup").glob("*/snug-*")]
     mounts = [line for line in Path("/proc/self/mounts").read_text().splitlines() if str(scratch) in line]
-    keepers = sh("pgrep", "--exact", "--runstates", "D,R,S", "sandbox-keeper", check=False).stdout.split()
-    return {*map(str, cgroups), *map(str, scratch.glob("snug-*")), *mounts, *keepers, *docker.containers()}
+    return {*map(str, cgroups), *map(str, scratch.glob("snug-*")), *mounts, *keepers(), *docker.containers()}
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import EXTRAS, ROOT, SNUG, Project, docker, reference_manifest, sh, wait_until
+from support import EXTRAS, ROOT, SNUG, Project, docker, keepers, reference_manifest, sh, wait_until
 from support.mcp import Server
 
 VERSION = "io.modelcontextprotocol/protocolVersion"
@@ -86,6 +86,7 @@ def test_killing_the_server_leaves_nothing(on_engine):
 
 
 def test_service_resumes_when_the_engine_is_back(recorded, tmp_path):
+    before = keepers()
     with docker.Daemon() as daemon:
         project = recorded.copy(tmp_path / "project", "docker")
         with Server(project, "--pool", "1", env=daemon.env) as server:
@@ -97,7 +98,8 @@ def test_service_resumes_when_the_engine_is_back(recorded, tmp_path):
             assert server.shell("echo during").startswith("sandbox error: engine failure")
             daemon.start()
             assert server.shell("echo after") == "after"
-        wait_until(lambda: not docker.containers(daemon.env))
+        # A removal that failed during the outage is retried, and needs the daemon to end.
+        wait_until(lambda: not docker.containers(daemon.env) and keepers() <= before, 60)
 
 
 @pytest.mark.repeated

@@ -52,6 +52,11 @@ def peak_mib(*argv, **options):
     return int(done.stderr.split()[-1]) / 1024, done.stdout
 
 
+def keepers():
+    """The processes that watch, or are still removing, a container."""
+    return set(sh("pgrep", "--exact", "--runstates", "D,R,S", "sandbox-keeper", check=False).stdout.split())
+
+
 def wait_until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not condition():
