@@ -3,6 +3,9 @@ BUILD ?= build
 
 all: $(BUILD)/snug
 
+# The library's folders, from the bottom up. scripts/check-layers holds their order.
+LIBRARY = base profile project sandbox tracer auditor verifier runner
+
 include mk/build.mk
 include mk/images.mk mk/test.mk mk/lint.mk mk/install.mk mk/cross.mk mk/fuzz.mk
 

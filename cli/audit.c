@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "profile/lint.h"
+#include "profile/seccomp/lint.h"
 #include "sandbox/guests.h"
 #include "sandbox/protocol.h"
 #include "sandbox/workdir.h"

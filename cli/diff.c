@@ -1,4 +1,4 @@
-#include "profile/diff.h"
+#include "profile/seccomp/diff.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "cli/common.h"

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "base/yaml.h"
 #include "cli/common.h"
-#include "sandbox/kubernetes.h"
+#include "profile/seccomp/kubernetes.h"
 
 #include <unistd.h>
 

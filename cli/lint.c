@@ -1,4 +1,4 @@
-#include "profile/lint.h"
+#include "profile/seccomp/lint.h"
 #include "base/text.h"
 #include "cli/common.h"
 

@@ -1,4 +1,4 @@
-#include "profile/merge.h"
+#include "profile/seccomp/merge.h"
 #include "base/alloc.h"
 #include "cli/common.h"
 

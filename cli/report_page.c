@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "cli/report.h"
-#include "profile/syscall.h"
+#include "profile/syscalls/syscall.h"
 
 static const char head[] =
 	"<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"

@@ -23,8 +23,8 @@ LIBS = -lseccomp -ljson-c -lmd
 host = $(patsubst %.c,$(BUILD)/host/%.o,$(1))
 guest = $(patsubst %.c,$(BUILD)/guest/%.o,$(1))
 
-LIBRARY_SOURCES = $(wildcard base/*.c profile/*.c profile/*/*.c sandbox/*.c sandbox/engines/*.c \
-	tracer/*.c verifier/*.c)
+host_sources = $(sort $(shell find $(wildcard $(1)) -name '*.c' ! -path '*/guest/*' ! -path '*/bare/*'))
+LIBRARY_SOURCES := $(call host_sources,$(LIBRARY))
 GUESTS = $(addprefix $(BUILD)/bin/,entrypoint tracer probe launcher)
 
 $(BUILD)/host/%.o: %.c | $(AFTER_DEPS)
@@ -46,7 +46,7 @@ $(BUILD)/libsnug.a: $(call host,$(LIBRARY_SOURCES))
 $(BUILD)/bin/entrypoint: $(call guest,$(wildcard image/*.c)) $(BUILD)/guest/libbase.a
 $(BUILD)/bin/entrypoint: GUEST_LIBS = -ljson-c
 
-$(BUILD)/bin/tracer: $(call guest,$(wildcard tracer/guest/*.c) profile/bpf.c) \
+$(BUILD)/bin/tracer: $(call guest,$(wildcard tracer/guest/*.c) profile/seccomp/bpf.c) \
 	$(BUILD)/guest/libbase.a
 $(BUILD)/bin/tracer: GUEST_LIBS = -lunwind-generic -lunwind -llzma
 
@@ -66,7 +66,7 @@ $(BUILD)/host/sandbox/guests.o: $(GUESTS)
 $(BUILD)/host/sandbox/guests.o: private LANGUAGE += -DGUESTS_DIR='"$(BUILD)/bin"' \
 	-DGUESTS_DIGEST="\"$$(cat $(GUESTS) | sha256sum | cut -c1-16)\""
 
-$(BUILD)/snug: $(call host,$(wildcard cli/*.c)) $(BUILD)/libsnug.a
+$(BUILD)/snug: $(call host,$(call host_sources,cli)) $(BUILD)/libsnug.a
 	@echo "LD $@"
 	@$(CC) -pie $(SANITIZE) $(LINK_HARDENING) $(LDFLAGS) -o $@ $^ $(LIBS)
 

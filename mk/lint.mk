@@ -1,6 +1,6 @@
 # The formatter, the linters and the type checkers.
 
-sources = $(shell find base cli examples image profile sandbox tests tracer verifier -name '$(1)')
+sources = $(shell find $(LIBRARY) cli examples image tests -name '$(1)')
 SHELL_SCRIPTS = .ci/run $(wildcard scripts/*) packaging/snug.bash $(call sources,*.sh)
 TIDIED = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call sources,*.c))
 

@@ -1,7 +1,7 @@
 /* The calls that a workload was seen to make. */
 #pragma once
 
-#include "profile/argument.h"
+#include "profile/syscalls/argument.h"
 
 /* One call with one value of its deciding argument, and where that was first seen. */
 struct sighting {

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "profile/syscall.h"
+#include "profile/syscalls/syscall.h"
 
 /* Every other option of either client takes a value. */
 static const char switches[] =

@@ -1,7 +1,7 @@
 /* An engine that has been chosen for a run. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/seccomp/profile.h"
 #include "sandbox/command.h"
 #include "sandbox/image.h"
 

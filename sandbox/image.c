@@ -4,7 +4,7 @@
 #include "base/digest.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "profile/abi.h"
+#include "profile/syscalls/abi.h"
 
 static struct json_object *either(struct json_object *json, const char *oci, const char *docker)
 {

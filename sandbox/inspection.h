@@ -1,7 +1,7 @@
 /* What an engine says it will start, read before anything runs. */
 #pragma once
 
-#include "profile/filter.h"
+#include "profile/seccomp/filter.h"
 #include "sandbox/sandbox.h"
 
 struct inspection {

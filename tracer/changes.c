@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "profile/diff.h"
+#include "profile/seccomp/diff.h"
 
 /* The sighting behind a difference: of that very argument if there is one. */
 static const struct sighting *evidence(const struct usage *usage, struct sighting *like)

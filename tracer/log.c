@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/lines.h"
 #include "base/text.h"
-#include "profile/action.h"
+#include "profile/seccomp/action.h"
 #include "tracer/log_record.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/abi.h"
+#include "profile/syscalls/abi.h"
 
 #define LOG_LINE_LIMIT (64 * KIB)
 #define LOG_GROUP_LIMIT 100000

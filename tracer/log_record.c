@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "profile/action.h"
+#include "profile/seccomp/action.h"
 
 #include <ctype.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* One line of a log, taken apart. */
 #pragma once
 
-#include "profile/abi.h"
+#include "profile/syscalls/abi.h"
 
 /* Points into the line. */
 struct span {

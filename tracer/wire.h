@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profile/bpf.h"
+#include "profile/seccomp/bpf.h"
 
 /* Calls that the tracer must recognise. It knows no syscall numbers but its own ABI's. */
 enum role {

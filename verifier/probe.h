@@ -1,7 +1,7 @@
 /* Runs the probe in containers and collects its replies. */
 #pragma once
 
-#include "profile/filter.h"
+#include "profile/seccomp/filter.h"
 #include "sandbox/container.h"
 #include "verifier/wire.h"
 

@@ -1,7 +1,7 @@
 /* Inspects first, starts probes only if that is safe, and then has every check judge. */
 #include "base/alloc.h"
 #include "base/text.h"
-#include "profile/lint.h"
+#include "profile/seccomp/lint.h"
 #include "verifier/check.h"
 
 #include <signal.h>

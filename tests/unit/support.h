@@ -9,7 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "profile/filter.h"
+#include "profile/seccomp/filter.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

@@ -1,7 +1,7 @@
 /* Properties of diff and merge, checked by running the filters on sampled calls. */
-#include "profile/diff.h"
-#include "profile/lint.h"
-#include "profile/merge.h"
+#include "profile/seccomp/diff.h"
+#include "profile/seccomp/lint.h"
+#include "profile/seccomp/merge.h"
 #include "tests/unit/support.h"
 
 #define ROUNDS 150

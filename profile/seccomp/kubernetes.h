@@ -1,0 +1,20 @@
+/* The sandbox description for a cluster. */
+#pragma once
+
+#include "profile/seccomp/profile.h"
+#include "sandbox/limits.h"
+
+struct workload {
+	const char *name; /* turned into a valid object name */
+	const char *image;
+	const struct strv *command; /* may be NULL or empty */
+	struct limits limits;
+};
+
+/*
+ * A list of a SeccompProfile for the Security Profiles Operator, a NetworkPolicy and a Job. What
+ * Kubernetes cannot express goes in `notes`; a profile that would come out wider is -ENOTSUP.
+ */
+MUST_CHECK int kubernetes_export(const struct profile *profile, const struct target *target,
+				 const struct workload *workload, struct json_object **out,
+				 struct strv *notes, struct error *err);
