@@ -1,9 +1,9 @@
 #include "cli/common.h"
 
 #include "base/alloc.h"
+#include "base/cache.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sandbox/cache.h"
 #include "sandbox/protocol.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "cli/common.h"
-#include "profile/lock.h"
+#include "project/lock.h"
 
 struct json_object *denial_to_json(const struct sighting *denial, const struct grants *grants)
 {

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "tracer/changes.h"
+#include "project/changes.h"
 #include "tracer/record.h"
 
 struct run {

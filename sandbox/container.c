@@ -1,12 +1,12 @@
 #include "sandbox/container.h"
 
 #include "base/alloc.h"
+#include "base/cache.h"
 #include "base/child.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "sandbox/cache.h"
 #include "sandbox/cgroup.h"
 #include "sandbox/driver.h"
 #include "sandbox/guest_io.h"

@@ -1,9 +1,9 @@
 #include "sandbox/guests.h"
 
 #include "base/alloc.h"
+#include "base/cache.h"
 #include "base/file.h"
 #include "base/tree.h"
-#include "sandbox/cache.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

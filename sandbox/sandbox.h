@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/buf.h"
+#include "project/manifest.h"
 #include "sandbox/command.h"
 #include "sandbox/engine.h"
-#include "sandbox/manifest.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 /* A fresh work directory for one case. */
 #pragma once
 
-#include "sandbox/manifest.h"
+#include "project/manifest.h"
 
 /*
  * Creates `path` for the sandbox's user and fills it from the case, which may be NULL: first its

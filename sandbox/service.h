@@ -1,8 +1,8 @@
 /* A project made ready to start containers: its engine chosen and its image resolved. */
 #pragma once
 
+#include "project/project.h"
 #include "sandbox/container.h"
-#include "sandbox/project.h"
 
 struct service {
 	struct project *project;

@@ -1,11 +1,11 @@
 #include "sandbox/workdir.h"
 
 #include "base/alloc.h"
+#include "base/cache.h"
 #include "base/child.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "sandbox/cache.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/seed.h"
 

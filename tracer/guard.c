@@ -1,10 +1,10 @@
 /* The filter to record under. It is nearly always the same, and slower to compile than Python is to
  * start. */
 #include "base/alloc.h"
+#include "base/cache.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "profile/policy.h"
-#include "sandbox/cache.h"
 #include "tracer/trace.h"
 
 int trace_guard(const struct grants *grants, bool with_optional, struct filter **out,

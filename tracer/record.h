@@ -1,7 +1,7 @@
 /* Recording a project's cases, and replaying them under profiles. */
 #pragma once
 
-#include "sandbox/project.h"
+#include "project/project.h"
 #include "tracer/problem.h"
 
 /*

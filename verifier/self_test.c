@@ -1,9 +1,9 @@
 /* The controls: each takes one protection away, with a decoy wherever the host would come in. */
 #include "base/alloc.h"
+#include "base/cache.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "profile/policy.h"
-#include "sandbox/cache.h"
 #include "verifier/check.h"
 
 #include <sys/stat.h>

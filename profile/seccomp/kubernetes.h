@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/seccomp/profile.h"
-#include "sandbox/limits.h"
+#include "project/limits.h"
 
 struct workload {
 	const char *name; /* turned into a valid object name */

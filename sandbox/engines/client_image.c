@@ -1,8 +1,8 @@
 /* Finding, pulling and importing images in a Docker or Podman store. */
 #include "base/alloc.h"
+#include "base/cache.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sandbox/cache.h"
 #include "sandbox/engines/client.h"
 #include "sandbox/engines/source.h"
 

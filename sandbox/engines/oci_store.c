@@ -1,11 +1,11 @@
 /* The daemonless engine's images: each unpacked once, under the name of its identity. */
 #include "base/alloc.h"
+#include "base/cache.h"
 #include "base/child.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "sandbox/cache.h"
 #include "sandbox/engines/client.h"
 #include "sandbox/engines/oci.h"
 #include "sandbox/engines/source.h"

@@ -1,12 +1,12 @@
 #include "sandbox/engines/source.h"
 
 #include "base/alloc.h"
+#include "base/cache.h"
 #include "base/child.h"
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "sandbox/cache.h"
 #include "sandbox/driver.h"
 
 #include <sys/stat.h>

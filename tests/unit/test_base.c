@@ -1,10 +1,10 @@
+#include "base/cache.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/json_scan.h"
 #include "base/lines.h"
 #include "base/tree.h"
 #include "image/words.h"
-#include "sandbox/cache.h"
 #include "tests/unit/support.h"
 
 #include <fcntl.h>

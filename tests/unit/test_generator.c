@@ -1,7 +1,7 @@
-#include "profile/lock.h"
 #include "profile/policy.h"
 #include "profile/seccomp/diff.h"
 #include "profile/seccomp/lint.h"
+#include "project/lock.h"
 #include "tests/unit/support.h"
 
 TEST(the_table_is_sorted_and_refers_only_to_itself)

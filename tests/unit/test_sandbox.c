@@ -1,5 +1,5 @@
+#include "project/manifest.h"
 #include "sandbox/command.h"
-#include "sandbox/manifest.h"
 #include "sandbox/workdir.h"
 #include "tests/unit/support.h"
 

@@ -1,4 +1,4 @@
-#include "profile/lock.h"
+#include "project/lock.h"
 
 #include "base/alloc.h"
 #include "base/json.h"

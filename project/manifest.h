@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 #include "profile/grants.h"
-#include "sandbox/limits.h"
+#include "project/limits.h"
 
 #define MANIFEST_SIZE_LIMIT (16 * MIB)
 #define MANIFEST_TOOL_LIMIT 1000

@@ -1,4 +1,4 @@
-#include "sandbox/limits.h"
+#include "project/limits.h"
 
 #include "base/alloc.h"
 #include "base/error.h"

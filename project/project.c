@@ -1,4 +1,4 @@
-#include "sandbox/project.h"
+#include "project/project.h"
 
 #include "base/alloc.h"
 #include "base/file.h"

@@ -1,7 +1,7 @@
 /* What a new recording changes, for the person who reviews it. */
 #pragma once
 
-#include "sandbox/project.h"
+#include "project/project.h"
 
 /*
  * Compares the project's new lock with `previous`, which may be NULL, and the profiles that it

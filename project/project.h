@@ -1,10 +1,10 @@
 /* A project folder: the manifest, and the lock and profiles that snug writes beside it. */
 #pragma once
 
-#include "profile/lock.h"
 #include "profile/policy.h"
+#include "project/lock.h"
+#include "project/manifest.h"
 #include "sandbox/image.h"
-#include "sandbox/manifest.h"
 
 #define MANIFEST_NAME "snug.json"
 #define LOCK_NAME "snug.lock"

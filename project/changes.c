@@ -1,4 +1,4 @@
-#include "tracer/changes.h"
+#include "project/changes.h"
 
 #include "base/alloc.h"
 #include "base/json.h"

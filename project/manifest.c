@@ -1,4 +1,4 @@
-#include "sandbox/manifest.h"
+#include "project/manifest.h"
 
 #include "base/alloc.h"
 #include "base/json.h"

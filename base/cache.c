@@ -1,4 +1,4 @@
-#include "sandbox/cache.h"
+#include "base/cache.h"
 
 #include "base/alloc.h"
 #include "base/digest.h"
