@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "sandbox/cgroup.h"
-#include "sandbox/driver.h"
+#include "sandbox/engines/driver.h"
 #include "sandbox/guest_io.h"
 #include "sandbox/keeper.h"
 #include "sandbox/seed.h"

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "sandbox/driver.h"
+#include "sandbox/engines/driver.h"
 
 static const struct driver *const drivers[] = { &driver_oci, &driver_docker, &driver_podman };
 

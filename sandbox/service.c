@@ -1,6 +1,6 @@
 #include "sandbox/service.h"
 
-#include "sandbox/driver.h"
+#include "sandbox/engines/driver.h"
 #include "sandbox/guest_paths.h"
 
 static int resolve(const struct service *service, struct image **out, struct error *err)

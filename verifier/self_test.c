@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "profile/policy.h"
-#include "verifier/check.h"
+#include "verifier/checks/check.h"
 
 #include <sys/stat.h>
 

@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "profile/seccomp/lint.h"
-#include "verifier/check.h"
+#include "verifier/checks/check.h"
 
 #include <signal.h>
 

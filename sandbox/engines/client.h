@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "sandbox/driver.h"
+#include "sandbox/engines/driver.h"
 
 /* How long a daemon may take over an ordinary request. */
 #define CLIENT_TIMEOUT 60

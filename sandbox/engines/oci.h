@@ -1,7 +1,7 @@
 /* The parts of the daemonless engine. */
 #pragma once
 
-#include "sandbox/driver.h"
+#include "sandbox/engines/driver.h"
 
 /* The runtime's config.json for a container. */
 MUST_CHECK int oci_spec(const struct launch *launch, struct json_object **out, struct error *err);

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "sandbox/driver.h"
+#include "sandbox/engines/driver.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

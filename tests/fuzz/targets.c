@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "auditor/log.h"
 #include "base/alloc.h"
 #include "base/json.h"
 #include "base/json_scan.h"
@@ -10,10 +11,9 @@
 #include "profile/policy.h"
 #include "profile/seccomp/lint.h"
 #include "project/lock.h"
+#include "runner/mcp.h"
 #include "sandbox/command.h"
-#include "sandbox/mcp.h"
 #include "sandbox/protocol.h"
-#include "tracer/log.h"
 #include "tracer/trace.h"
 
 static void fuzz_manifest(const char *text, size_t length)

@@ -1,4 +1,4 @@
-#include "cli/verify_print.h"
+#include "cli/verbs/verify_print.h"
 
 #include "base/text.h"
 

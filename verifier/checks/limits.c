@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "verifier/check.h"
+#include "verifier/checks/check.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "cli/record.h"
+#include "cli/verbs/record.h"
 
 #include "base/alloc.h"
 #include "base/text.h"

@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/verify_print.h"
+#include "cli/verbs/verify_print.h"
 
 #include <time.h>
 

@@ -1,7 +1,7 @@
 /* A recording's result for people: in a terminal, or in a pull request. */
 #include "base/alloc.h"
 #include "base/text.h"
-#include "cli/record.h"
+#include "cli/verbs/record.h"
 
 #define FRAMES_SHOWN 4
 

@@ -1,7 +1,7 @@
 /* Checks of what the kernel shows to a process inside the container. */
 #include "base/alloc.h"
 #include "base/text.h"
-#include "verifier/check.h"
+#include "verifier/checks/check.h"
 
 #include <unistd.h>
 

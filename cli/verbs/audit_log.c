@@ -1,9 +1,9 @@
+#include "auditor/log.h"
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "cli/audit.h"
-#include "tracer/log.h"
+#include "cli/verbs/audit.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

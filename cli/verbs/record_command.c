@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/record.h"
+#include "cli/verbs/record.h"
 #include "tracer/once.h"
 
 #include <signal.h>

@@ -1,10 +1,10 @@
-#include "tracer/log.h"
+#include "auditor/log.h"
 
+#include "auditor/log_record.h"
 #include "base/alloc.h"
 #include "base/lines.h"
 #include "base/text.h"
 #include "profile/seccomp/action.h"
-#include "tracer/log_record.h"
 
 #include <inttypes.h>
 #include <json-c/linkhash.h>

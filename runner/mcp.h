@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/lines.h"
-#include "sandbox/pool.h"
+#include "runner/pool.h"
 
 struct mcp {
 	const struct manifest *manifest;

@@ -1,4 +1,4 @@
-#include "cli/report.h"
+#include "cli/verbs/report.h"
 
 #include "base/alloc.h"
 #include "base/file.h"

@@ -1,4 +1,4 @@
-#include "tracer/log_record.h"
+#include "auditor/log_record.h"
 
 #include "base/alloc.h"
 #include "base/json.h"

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sandbox/workdir.h"
-#include "verifier/check.h"
+#include "verifier/checks/check.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "sandbox/mcp.h"
+#include "runner/mcp.h"
 
 #include "base/alloc.h"
 #include "base/json.h"

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli/report.h"
+#include "cli/verbs/report.h"
 #include "profile/syscalls/syscall.h"
 
 static const char head[] =

@@ -1,4 +1,4 @@
-#include "sandbox/pool.h"
+#include "runner/pool.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "profile/grants.h"
-#include "verifier/check.h"
+#include "verifier/checks/check.h"
 
 #include <sched.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "verifier/check.h"
+#include "verifier/checks/check.h"
 
 #include <sys/socket.h>
 

@@ -1,7 +1,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "cli/common.h"
-#include "sandbox/mcp.h"
+#include "runner/mcp.h"
 #include "sandbox/workdir.h"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "cli/audit.h"
+#include "cli/verbs/audit.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
