@@ -3,8 +3,8 @@
 
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "profile/grants.h"
-#include "sandbox/service.h"
+#include "profile/policy_input.h"
+#include "sandbox/project_sandbox.h"
 
 #define FLAG_PROFILE                                                            \
 	{                                                                       \

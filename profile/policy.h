@@ -1,7 +1,7 @@
 /* The generator: from grants to the set of allowed calls, and from that to a profile. */
 #pragma once
 
-#include "profile/grants.h"
+#include "profile/policy_input.h"
 
 /* Why a call is allowed. Where there are several reasons, the later one is shown. */
 enum origin {

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/json.h"
-#include "base/json_scan.h"
+#include "base/json_edit.h"
 #include "base/text.h"
 #include "sandbox/engine.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "profile/grants.h"
+#include "profile/policy_input.h"
 #include "project/limits.h"
 
 #define MANIFEST_SIZE_LIMIT (16 * MIB)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "sandbox/service.h"
+#include "sandbox/project_sandbox.h"
 
 struct pool_options {
 	const char *work; /* shared by all calls */

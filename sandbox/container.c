@@ -11,7 +11,7 @@
 #include "sandbox/engines/driver.h"
 #include "sandbox/guest_io.h"
 #include "sandbox/keeper.h"
-#include "sandbox/seed.h"
+#include "sandbox/work/fixture.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "profile/seccomp/profile.h"
-#include "sandbox/command.h"
 #include "sandbox/image.h"
+#include "sandbox/run_command.h"
 
 #include <sys/types.h>
 

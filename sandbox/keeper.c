@@ -9,7 +9,7 @@
 #include "base/tree.h"
 #include "sandbox/cgroup.h"
 #include "sandbox/engines/driver.h"
-#include "sandbox/growth.h"
+#include "sandbox/work/disk_limit.h"
 
 #include <fcntl.h>
 #include <signal.h>

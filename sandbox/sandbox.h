@@ -3,8 +3,8 @@
 
 #include "base/buf.h"
 #include "project/manifest.h"
-#include "sandbox/command.h"
 #include "sandbox/engine.h"
+#include "sandbox/run_command.h"
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
 #include "base/alloc.h"
 #include "sandbox/batch.h"
-#include "tracer/record.h"
+#include "tracer/record_cases.h"
 #include "tracer/trace.h"
 
 struct job {

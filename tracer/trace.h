@@ -1,7 +1,7 @@
 /* The host's side of one traced run. */
 #pragma once
 
-#include "profile/grants.h"
+#include "profile/policy_input.h"
 #include "sandbox/container.h"
 
 /* What the tracer needs beyond the workload's own limits. */

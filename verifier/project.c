@@ -1,8 +1,8 @@
 /* The checks that only a project has: its image, its files and its cases. */
 #include "base/alloc.h"
 #include "base/text.h"
-#include "tracer/record.h"
-#include "verifier/verify.h"
+#include "tracer/record_cases.h"
+#include "verifier/container.h"
 
 struct profiles {
 	char **texts; /* one for each tool, then seccomp.json; NULL if it cannot be read */

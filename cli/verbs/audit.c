@@ -5,8 +5,8 @@
 #include "profile/seccomp/lint.h"
 #include "sandbox/guests.h"
 #include "sandbox/protocol.h"
-#include "sandbox/workdir.h"
-#include "tracer/once.h"
+#include "sandbox/work/workdir.h"
+#include "tracer/command_trace.h"
 
 #include <signal.h>
 

@@ -2,7 +2,7 @@
 #include "base/interrupt.h"
 #include "cli/common.h"
 #include "sandbox/protocol.h"
-#include "sandbox/workdir.h"
+#include "sandbox/work/workdir.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
 #include "cli/common.h"
 #include "sandbox/cgroup.h"
 #include "sandbox/guests.h"
-#include "tracer/once.h"
+#include "tracer/command_trace.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>

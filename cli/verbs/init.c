@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/common.h"
-#include "tracer/starter.h"
+#include "tracer/first_manifest.h"
 
 #include <sys/stat.h>
 

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "project/changes.h"
-#include "tracer/record.h"
+#include "tracer/record_cases.h"
 
 struct run {
 	struct service service;

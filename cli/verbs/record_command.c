@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/verbs/record.h"
-#include "tracer/once.h"
+#include "tracer/command_trace.h"
 
 #include <signal.h>
 

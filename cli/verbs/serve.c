@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/common.h"
 #include "runner/mcp.h"
-#include "sandbox/workdir.h"
+#include "sandbox/work/workdir.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
-#include "verifier/verify.h"
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/verbs/verify_print.h"
+#include "verifier/container.h"
 
 #include <time.h>
 

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sandbox/engines/client.h"
-#include "sandbox/engines/source.h"
+#include "sandbox/engines/image_source.h"
 
 int client_find_image(const struct strv *client, const char *reference, struct image **out,
 		      struct error *err)

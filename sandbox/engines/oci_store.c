@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "sandbox/engines/client.h"
+#include "sandbox/engines/image_source.h"
 #include "sandbox/engines/oci.h"
-#include "sandbox/engines/source.h"
 
 #include <fcntl.h>
 #include <stdio.h>

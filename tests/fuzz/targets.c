@@ -5,15 +5,15 @@
 #include "auditor/log.h"
 #include "base/alloc.h"
 #include "base/json.h"
-#include "base/json_scan.h"
+#include "base/json_edit.h"
 #include "base/text.h"
 #include "image/words.h"
 #include "profile/policy.h"
 #include "profile/seccomp/lint.h"
 #include "project/lock.h"
 #include "runner/mcp.h"
-#include "sandbox/command.h"
 #include "sandbox/protocol.h"
+#include "sandbox/run_command.h"
 #include "tracer/trace.h"
 
 static void fuzz_manifest(const char *text, size_t length)

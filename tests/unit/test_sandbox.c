@@ -1,6 +1,6 @@
 #include "project/manifest.h"
-#include "sandbox/command.h"
-#include "sandbox/workdir.h"
+#include "sandbox/run_command.h"
+#include "sandbox/work/workdir.h"
 #include "tests/unit/support.h"
 
 #define TOOL "'tools': {'t': {'cases': [{'args': {}}]}}"

@@ -2,7 +2,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "tracer/guest/hold.h"
+#include "tracer/guest/cpu_pinning.h"
 #include "tracer/guest/seen.h"
 #include "tracer/guest/spawn.h"
 #include "tracer/guest/stop.h"

@@ -1,7 +1,7 @@
 #include "tracer/guest/stop.h"
 
 #include "base/clock.h"
-#include "tracer/guest/hold.h"
+#include "tracer/guest/cpu_pinning.h"
 #include "tracer/guest/inject.h"
 #include "tracer/guest/seen.h"
 #include "tracer/guest/stack.h"

@@ -4,7 +4,7 @@
  */
 #include "base/alloc.h"
 #include "base/text.h"
-#include "profile/grants.h"
+#include "profile/policy_input.h"
 #include "verifier/checks/check.h"
 
 #include <sched.h>

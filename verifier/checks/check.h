@@ -2,8 +2,8 @@
 #pragma once
 
 #include "profile/syscalls/argument.h"
+#include "verifier/container.h"
 #include "verifier/probe.h"
-#include "verifier/verify.h"
 
 /* A profile under test, and what the probe met under it. */
 struct evidence {

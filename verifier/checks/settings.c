@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sandbox/workdir.h"
+#include "sandbox/work/workdir.h"
 #include "verifier/checks/check.h"
 
 #include <sys/stat.h>

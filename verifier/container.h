@@ -1,7 +1,7 @@
 /* The gate. */
 #pragma once
 
-#include "sandbox/service.h"
+#include "sandbox/project_sandbox.h"
 #include "verifier/results.h"
 
 /* One profile to put the container under. */

@@ -1,4 +1,4 @@
-#include "tracer/guest/hold.h"
+#include "tracer/guest/cpu_pinning.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"

@@ -1,4 +1,4 @@
-#include "profile/grants.h"
+#include "profile/policy_input.h"
 
 #include "base/alloc.h"
 #include "base/json.h"

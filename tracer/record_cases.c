@@ -1,4 +1,4 @@
-#include "tracer/record.h"
+#include "tracer/record_cases.h"
 
 #include "base/alloc.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "sandbox/growth.h"
+#include "sandbox/work/disk_limit.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"

@@ -1,4 +1,4 @@
-#include "base/json_scan.h"
+#include "base/json_edit.h"
 
 #include "base/alloc.h"
 #include "base/json.h"

@@ -1,4 +1,4 @@
-#include "sandbox/workdir.h"
+#include "sandbox/work/workdir.h"
 
 #include "base/alloc.h"
 #include "base/cache.h"
@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "sandbox/sandbox.h"
-#include "sandbox/seed.h"
+#include "sandbox/work/fixture.h"
 
 #include <dirent.h>
 #include <fcntl.h>

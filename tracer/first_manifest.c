@@ -1,10 +1,10 @@
-#include "tracer/starter.h"
+#include "tracer/first_manifest.h"
 
 #include "base/alloc.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "sandbox/service.h"
-#include "tracer/record.h"
+#include "sandbox/project_sandbox.h"
+#include "tracer/record_cases.h"
 
 #define TRIAL_SECONDS 10
 

@@ -1,4 +1,4 @@
-#include "sandbox/seed.h"
+#include "sandbox/work/fixture.h"
 
 #include "base/alloc.h"
 #include "base/file.h"

@@ -1,4 +1,4 @@
-#include "tracer/once.h"
+#include "tracer/command_trace.h"
 
 #include "base/alloc.h"
 #include "base/child.h"

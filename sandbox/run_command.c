@@ -1,4 +1,4 @@
-#include "sandbox/command.h"
+#include "sandbox/run_command.h"
 
 #include "base/alloc.h"
 #include "base/file.h"

@@ -1,4 +1,4 @@
-#include "sandbox/engines/source.h"
+#include "sandbox/engines/image_source.h"
 
 #include "base/alloc.h"
 #include "base/cache.h"

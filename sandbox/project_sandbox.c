@@ -1,4 +1,4 @@
-#include "sandbox/service.h"
+#include "sandbox/project_sandbox.h"
 
 #include "sandbox/engines/driver.h"
 #include "sandbox/guest_paths.h"
