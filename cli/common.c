@@ -14,10 +14,11 @@ struct engine_choice engine_choice_of(const struct invocation *call)
 	return (struct engine_choice){ call->engine, flag_value(call, "runtime"), out_progress };
 }
 
-int target_of(const struct invocation *call, struct target *out, struct error *err)
+int engine_model_from_flags(const struct invocation *call, struct engine_model *out,
+			    struct error *err)
 {
 	const char *arch = flag_value(call, "arch"), *runtime = flag_value(call, "runtime");
-	*out = (struct target){ ABI_NATIVE, .podman = text_equal(call->engine, "podman") };
+	*out = (struct engine_model){ ABI_NATIVE, .podman = text_equal(call->engine, "podman") };
 	if (arch && !abi_find(arch, &out->abi))
 		return error_set(
 			err, -EINVAL,
@@ -37,14 +38,14 @@ int target_of(const struct invocation *call, struct target *out, struct error *e
 	AUTO(strv_free) struct strv caps = { 0 };
 	flag_list(call, "caps", &caps);
 	STRV_EACH(cap, &caps)
-		TRY(target_add_cap(out, cap, err));
+		TRY(engine_model_add_cap(out, cap, err));
 	return 0;
 }
 
 int subject_open(const struct invocation *call, const char *file, struct subject *out,
 		 struct error *err)
 {
-	TRY(target_of(call, &out->target, err));
+	TRY(engine_model_from_flags(call, &out->model, err));
 	file = file ? file : flag_value(call, "profile");
 	out->tool = flag_value(call, "tool");
 	if (file && out->tool)
@@ -56,15 +57,15 @@ int subject_open(const struct invocation *call, const char *file, struct subject
 		if (out->tool)
 			TRY(manifest_tool(out->project->manifest, out->tool, &tool, err));
 		if (!flag_value(call, "arch"))
-			out->target.abi = out->project->lock->abi;
+			out->model.abi = out->project->lock->abi;
 	}
 	out->path = file ? xstrdup(file) : project_profile_path(out->project, out->tool);
-	return profile_load(out->path, &out->target, &out->profile, err);
+	return profile_load(out->path, &out->model, &out->profile, err);
 }
 
 int subject_compile(const struct subject *subject, struct filter **out, struct error *err)
 {
-	int r = filter_compile(subject->profile, &subject->target, out, err);
+	int r = filter_compile(subject->profile, &subject->model, out, err);
 	return r < 0 ? error_wrap(err, r, "%s", subject->path) : 0;
 }
 
@@ -72,7 +73,7 @@ void subject_free(struct subject *subject)
 {
 	project_free(subject->project);
 	profile_free(subject->profile);
-	target_free(&subject->target);
+	engine_model_free(&subject->model);
 	free(subject->path);
 }
 
@@ -81,7 +82,7 @@ int read_profile_text(const char *path, char **out, struct error *err)
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(profile_free) struct profile *profile = NULL;
 	TRY(file_read(path, PROFILE_SIZE_LIMIT, &text, err));
-	if (profile_parse(buf_text(&text), text.length, &TARGET_NATIVE, &profile, err) < 0)
+	if (profile_parse(buf_text(&text), text.length, &ENGINE_MODEL_NATIVE, &profile, err) < 0)
 		return error_wrap(err, -EINVAL, "%s", path);
 	*out = buf_take(&text);
 	return 0;

@@ -30,15 +30,16 @@
 
 struct engine_choice engine_choice_of(const struct invocation *call);
 
-/* From --caps, --arch, --runtime and --engine. `out` needs target_free() even on failure. */
-MUST_CHECK int target_of(const struct invocation *call, struct target *out, struct error *err);
+/* From --caps, --arch, --runtime and --engine. `out` needs engine_model_free() even on failure. */
+MUST_CHECK int engine_model_from_flags(const struct invocation *call, struct engine_model *out,
+				       struct error *err);
 
 /* The profile that a verb works on: a file that was named, or else one of the project's. */
 struct subject {
 	struct project *project; /* NULL for a named file */
 	const char *tool;
 	char *path;
-	struct target target;
+	struct engine_model model;
 	struct profile *profile;
 };
 
@@ -70,7 +71,7 @@ void note_all(const struct strv *notes);
 void json_set_engine(struct json_object *result, struct engine *engine);
 
 /* Everything about one denial, as audit and record report it. */
-struct json_object *denial_to_json(const struct sighting *denial, const struct grants *grants);
+struct json_object *denial_to_json(const struct sighting *denial, const struct policy_input *input);
 void print_denial(struct json_object *denial);
 void print_stack(struct json_object *sighting, size_t most);
 

@@ -4,10 +4,10 @@
 #include "cli/common.h"
 #include "project/lock.h"
 
-struct json_object *denial_to_json(const struct sighting *denial, const struct grants *grants)
+struct json_object *denial_to_json(const struct sighting *denial, const struct policy_input *input)
 {
 	struct json_object *object = sighting_to_json(denial);
-	enum standing standing = grants_judge(grants, denial);
+	enum denial_kind kind = denial_classify(input, denial);
 	AUTO(free) char *call = call_text(&denial->call);
 	int refusal = verdict_errno(denial->verdict);
 	json_set_int(object, "count", (int64_t)denial->count);
@@ -18,7 +18,7 @@ struct json_object *denial_to_json(const struct sighting *denial, const struct g
 	json_set_text(object, "action", action_of(denial->verdict)->word);
 	if (refusal >= 0)
 		json_set_int(object, "errno", refusal);
-	json_set_text(object, "risk", standing_text(standing));
+	json_set_text(object, "risk", denial_kind_text(kind));
 	if (!denial->row)
 		return object;
 
@@ -27,10 +27,10 @@ struct json_object *denial_to_json(const struct sighting *denial, const struct g
 						     : abilities[denial->row->ability].risk;
 	json_set_text(object, "ability", abilities[ability].name);
 	json_set_text(object, "purpose", denial->row->reason);
-	if (standing == STANDING_GUARDED)
+	if (kind == DENIAL_GUARDED)
 		json_set_text(object, "danger", danger);
-	if (standing != STANDING_EXPECTED)
-		json_set(object, "allow", permit_suggest(denial, grants->tool, "say why"));
+	if (kind != DENIAL_EXPECTED)
+		json_set(object, "allow", access_entry_suggest(denial, input->tool, "say why"));
 	return object;
 }
 
@@ -44,7 +44,7 @@ void print_stack(struct json_object *sighting, size_t most)
 void print_denial(struct json_object *denial)
 {
 	const char *risk = json_get_text(denial, "risk"), *danger = json_get_text(denial, "danger");
-	bool matters = danger || text_equal(risk, standing_text(STANDING_MISSING));
+	bool matters = danger || text_equal(risk, denial_kind_text(DENIAL_MISSING));
 	struct json_object *refusal = json_get(denial, "errno");
 	out_styled(matters ? STYLE_BAD : STYLE_BOLD, "  %s", json_get_text(denial, "call"));
 	out("  x%s  %s  [%s]\n", json_compact(json_get(denial, "count")),

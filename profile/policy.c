@@ -62,16 +62,16 @@ static void admit_families(struct policy *policy, struct families families, enum
 	policy->powers |= families.granted & ~ABILITY_BIT(LOCAL_IPC);
 }
 
-static void add_start(struct policy *policy, const struct grants *grants)
+static void add_start(struct policy *policy, const struct policy_input *input)
 {
-	policy->abi = grants->abi;
+	policy->abi = input->abi;
 	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++) {
-		if (call->traits & (START_ANY | grants->start))
+		if (call->traits & (START_ANY | input->start))
 			admit(policy, call, ORIGIN_RUNTIME);
 		else if (call->traits & BASELINE)
 			admit(policy, call, ORIGIN_BASELINE);
 	}
-	if (grants->start & START_INIT)
+	if (input->start & START_INIT)
 		policy->powers |= ABILITY_BIT(PROCESSES);
 }
 
@@ -130,11 +130,12 @@ static struct families add_observed(struct policy *policy, const struct usage *u
 	return families;
 }
 
-static void add_permit(struct policy *policy, const struct permit *permit, bool uses_sockets)
+static void add_allow_entry(struct policy *policy, const struct access_entry *entry,
+			    bool uses_sockets)
 {
-	struct families families = { abilities_implied(permit->abilities), UINT64_MAX };
+	struct families families = { abilities_implied(entry->abilities), UINT64_MAX };
 	for (enum ability ability = 0; ability < ABILITY_COUNT; ability++)
-		if (abilities[ability].lean && permit->abilities == ABILITY_BIT(ability) &&
+		if (abilities[ability].lean && entry->abilities == ABILITY_BIT(ability) &&
 		    !uses_sockets)
 			families.widened &= ~ABILITY_BIT(ability);
 	admit_families(policy, families, ORIGIN_MANIFEST);
@@ -150,7 +151,7 @@ static void add_permit(struct policy *policy, const struct permit *permit, bool 
 	if (families.granted & ABILITY_BIT(ADMIN))
 		admit_named(policy, "personality", ORIGIN_MANIFEST);
 
-	STRV_EACH(name, &permit->syscalls) {
+	STRV_EACH(name, &entry->syscalls) {
 		const struct syscall *call = syscall_find(name);
 		admit(policy, call, ORIGIN_MANIFEST);
 		policy->any_value[syscall_row(call)] = true;
@@ -161,15 +162,16 @@ static void add_permit(struct policy *policy, const struct permit *permit, bool 
 	}
 }
 
-static void add_permits(struct policy *policy, const struct grants *grants, bool uses_sockets)
+static void add_allow_list(struct policy *policy, const struct policy_input *input,
+			   bool uses_sockets)
 {
-	for (size_t i = 0; i < grants->allow.count; i++)
-		if (permit_applies(&grants->allow.items[i], grants->tool))
-			add_permit(policy, &grants->allow.items[i], uses_sockets);
+	for (size_t i = 0; i < input->allow.count; i++)
+		if (access_entry_applies(&input->allow.items[i], input->tool))
+			add_allow_entry(policy, &input->allow.items[i], uses_sockets);
 }
 
 /* Takes out what the deny entries name, and moves the rest into the union. */
-static void join(struct policy *policy, const struct policy *own, const struct grants *grants)
+static void join(struct policy *policy, const struct policy *own, const struct policy_input *input)
 {
 	policy->abi = own->abi;
 	policy->compat |= own->compat;
@@ -177,39 +179,40 @@ static void join(struct policy *policy, const struct policy *own, const struct g
 		const struct syscall *call = &syscalls[row];
 		bool needed = call->traits & (START_ANY | BY_CHANCE);
 		if (own->origins[row] == ORIGIN_NONE ||
-		    (!needed && permit_find(&grants->deny, grants->tool, call, call->ability)))
+		    (!needed && access_list_find(&input->deny, input->tool, call, call->ability)))
 			continue;
 		if (own->origins[row] > policy->origins[row])
 			policy->origins[row] = own->origins[row];
 		policy->any_value[row] |= own->any_value[row];
 	}
 	for (enum ability ability = 0; ability < ABILITY_COUNT; ability++)
-		if (!permit_find(&grants->deny, grants->tool, NULL, ability))
+		if (!access_list_find(&input->deny, input->tool, NULL, ability))
 			policy->powers |= own->powers & ABILITY_BIT(ability);
 	for (size_t i = 0; i < own->value_count; i++)
 		admit_value(policy, own->values[i].call, own->values[i].value);
 }
 
-void policy_add(struct policy *policy, const struct grants *grants)
+void policy_add(struct policy *policy, const struct policy_input *input)
 {
 	static const struct usage nothing;
-	const struct usage *usage = grants->usage ? grants->usage : &nothing;
+	const struct usage *usage = input->usage ? input->usage : &nothing;
 	AUTO(policy_free) struct policy own = { 0 };
-	add_start(&own, grants);
+	add_start(&own, input);
 	struct families families = add_observed(&own, usage);
-	if (!grants->exact)
+	if (!input->exact)
 		admit_families(&own, families, ORIGIN_ABILITY);
 
 	bool uses_sockets = false;
 	for (size_t i = 0; i < usage->count; i++)
 		uses_sockets |= opens_socket(&usage->items[i]);
-	add_permits(&own, grants, uses_sockets);
-	join(policy, &own, grants);
+	add_allow_list(&own, input, uses_sockets);
+	join(policy, &own, input);
 }
 
-void policy_add_recording(struct policy *policy, const struct grants *grants, bool with_optional)
+void policy_add_recording(struct policy *policy, const struct policy_input *input,
+			  bool with_optional)
 {
-	AUTO(policy_free) struct policy own = { .abi = grants->abi, .compat = true };
+	AUTO(policy_free) struct policy own = { .abi = input->abi, .compat = true };
 	for (size_t row = 0; row < syscall_count; row++) {
 		const struct syscall *call = &syscalls[row];
 		if (!ability_guarded(call->ability) &&
@@ -218,6 +221,6 @@ void policy_add_recording(struct policy *policy, const struct grants *grants, bo
 		own.any_value[row] = true;
 	}
 	own.powers = ABILITY_BIT(PROCESSES) | ABILITY_BIT(THREADS);
-	add_permits(&own, grants, true);
-	join(policy, &own, grants);
+	add_allow_list(&own, input, true);
+	join(policy, &own, input);
 }

@@ -1,4 +1,4 @@
-/* The generator: from grants to the set of allowed calls, and from that to a profile. */
+/* The generator: from its input to the set of allowed calls, and from that to a profile. */
 #pragma once
 
 #include "profile/policy_input.h"
@@ -33,13 +33,14 @@ struct policy {
 RETURNS_NONNULL const char *origin_name(enum origin origin);
 
 /* Adds what one tool needs. Called once for each tool, it builds their union. */
-void policy_add(struct policy *policy, const struct grants *grants);
+void policy_add(struct policy *policy, const struct policy_input *input);
 
 /*
- * The policy to record under: all that observation could be granted, and what `grants` allows.
+ * The policy to record under: all that observation could be granted, and what `input` allows.
  * Calls that have a fallback are refused unless `with_optional`.
  */
-void policy_add_recording(struct policy *policy, const struct grants *grants, bool with_optional);
+void policy_add_recording(struct policy *policy, const struct policy_input *input,
+			  bool with_optional);
 
 RETURNS_NONNULL struct profile *policy_profile(const struct policy *policy);
 RETURNS_NONNULL char *policy_text(const struct policy *policy);

@@ -4,39 +4,39 @@
 #include "base/json.h"
 #include "base/text.h"
 
-void permits_free(struct permits *permits)
+void access_list_free(struct access_list *list)
 {
-	for (size_t i = 0; i < permits->count; i++) {
-		strv_free(&permits->items[i].syscalls);
-		strv_free(&permits->items[i].tools);
-		free(permits->items[i].reason);
+	for (size_t i = 0; i < list->count; i++) {
+		strv_free(&list->items[i].syscalls);
+		strv_free(&list->items[i].tools);
+		free(list->items[i].reason);
 	}
-	free(permits->items);
-	*permits = (struct permits){ 0 };
+	free(list->items);
+	*list = (struct access_list){ 0 };
 }
 
-bool permit_applies(const struct permit *permit, const char *tool)
+bool access_entry_applies(const struct access_entry *entry, const char *tool)
 {
-	return !permit->tools.count || (tool && strv_contains(&permit->tools, tool));
+	return !entry->tools.count || (tool && strv_contains(&entry->tools, tool));
 }
 
-bool permits_single_out(const struct permits *permits, const char *tool)
+bool access_list_singles_out(const struct access_list *list, const char *tool)
 {
-	for (size_t i = 0; i < permits->count; i++)
-		if (strv_contains(&permits->items[i].tools, tool))
+	for (size_t i = 0; i < list->count; i++)
+		if (strv_contains(&list->items[i].tools, tool))
 			return true;
 	return false;
 }
 
-const struct permit *permit_find(const struct permits *permits, const char *tool,
-				 const struct syscall *call, enum ability ability)
+const struct access_entry *access_list_find(const struct access_list *list, const char *tool,
+					    const struct syscall *call, enum ability ability)
 {
-	for (size_t i = 0; i < permits->count; i++) {
-		const struct permit *permit = &permits->items[i];
-		if (permit_applies(permit, tool) &&
-		    ((permit->abilities & ABILITY_BIT(ability)) ||
-		     (call && strv_contains(&permit->syscalls, call->name))))
-			return permit;
+	for (size_t i = 0; i < list->count; i++) {
+		const struct access_entry *entry = &list->items[i];
+		if (access_entry_applies(entry, tool) &&
+		    ((entry->abilities & ABILITY_BIT(ability)) ||
+		     (call && strv_contains(&entry->syscalls, call->name))))
+			return entry;
 	}
 	return NULL;
 }
@@ -52,21 +52,21 @@ uint64_t abilities_implied(uint64_t set)
 	return set;
 }
 
-bool grants_accept(const struct grants *grants, const struct hazard *hazard)
+bool policy_input_accepts(const struct policy_input *input, const struct hazard *hazard)
 {
 	/* Naming a call grants what its row says, and never a further hazard in its arguments. */
 	uint64_t of_call = abilities_implied(ABILITY_BIT(hazard->call->ability));
-	for (size_t i = 0; i < grants->allow.count; i++) {
-		const struct permit *permit = &grants->allow.items[i];
-		uint64_t granted = abilities_implied(permit->abilities);
-		if (strv_contains(&permit->syscalls, hazard->call->name))
+	for (size_t i = 0; i < input->allow.count; i++) {
+		const struct access_entry *entry = &input->allow.items[i];
+		uint64_t granted = abilities_implied(entry->abilities);
+		if (strv_contains(&entry->syscalls, hazard->call->name))
 			granted |= of_call;
 		/* On i386 any grant of a socket also opens socketcall(SYS_SOCKET). */
 		if (text_equal(hazard->call->name, "socketcall") &&
 		    ((granted & ABILITY_BIT(LOCAL_IPC)) ||
-		     strv_contains(&permit->syscalls, "socket")))
+		     strv_contains(&entry->syscalls, "socket")))
 			granted |= of_call;
-		if (permit_applies(permit, grants->tool) &&
+		if (access_entry_applies(entry, input->tool) &&
 		    (granted & ABILITY_BIT(hazard->ability)))
 			return true;
 	}
@@ -86,31 +86,32 @@ static bool is_look_up(const struct sighting *denial)
 	       (refusal == ENOSYS || refusal == syscall_denial(row));
 }
 
-enum standing grants_judge(const struct grants *grants, const struct sighting *denial)
+enum denial_kind denial_classify(const struct policy_input *input, const struct sighting *denial)
 {
 	const struct syscall *row = denial->row;
 	if (!row)
-		return verdict_errno(denial->verdict) < 0 ? STANDING_MISSING : STANDING_UNKNOWN;
-	if (permit_find(&grants->deny, grants->tool, row, argument_ability(row, denial->value)) ||
-	    permit_find(&grants->deny, grants->tool, NULL, row->ability))
-		return STANDING_EXPECTED;
+		return verdict_errno(denial->verdict) < 0 ? DENIAL_MISSING : DENIAL_UNKNOWN;
+	if (access_list_find(&input->deny, input->tool, row,
+			     argument_ability(row, denial->value)) ||
+	    access_list_find(&input->deny, input->tool, NULL, row->ability))
+		return DENIAL_EXPECTED;
 	if (is_look_up(denial))
-		return STANDING_LOOK_UP;
-	return argument_guarded(row, denial->value) ? STANDING_GUARDED : STANDING_MISSING;
+		return DENIAL_LOOK_UP;
+	return argument_guarded(row, denial->value) ? DENIAL_GUARDED : DENIAL_MISSING;
 }
 
-const char *standing_text(enum standing standing)
+const char *denial_kind_text(enum denial_kind kind)
 {
 	static const char *const texts[] = {
-		[STANDING_EXPECTED] = "denied on purpose", [STANDING_LOOK_UP] = "harmless look-up",
-		[STANDING_UNKNOWN] = "unknown call",	   [STANDING_MISSING] = "missing ability",
-		[STANDING_GUARDED] = "guarded call",
+		[DENIAL_EXPECTED] = "denied on purpose", [DENIAL_LOOK_UP] = "harmless look-up",
+		[DENIAL_UNKNOWN] = "unknown call",	 [DENIAL_MISSING] = "missing ability",
+		[DENIAL_GUARDED] = "guarded call",
 	};
-	return texts[standing];
+	return texts[kind];
 }
 
-struct json_object *permit_suggest(const struct sighting *sighting, const char *tool,
-				   const char *reason)
+struct json_object *access_entry_suggest(const struct sighting *sighting, const char *tool,
+					 const char *reason)
 {
 	const struct syscall *row = sighting->row;
 	enum ability ability = argument_ability(row, sighting->value);

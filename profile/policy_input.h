@@ -4,59 +4,59 @@
 #include "profile/usage.h"
 
 /* One `allow` or `deny` entry. */
-struct permit {
+struct access_entry {
 	uint64_t abilities; /* ABILITY_BITs */
 	struct strv syscalls;
 	struct strv tools; /* empty for all */
 	char *reason;
 };
 
-struct permits {
-	struct permit *items;
+struct access_list {
+	struct access_entry *items;
 	size_t count;
 };
 
-void permits_free(struct permits *permits);
-AUTO_VALUE(struct permits, permits_free)
+void access_list_free(struct access_list *list);
+AUTO_VALUE(struct access_list, access_list_free)
 
-struct grants {
+struct policy_input {
 	enum abi abi;
 	bool exact;
 	unsigned start; /* START_* traits beyond START_ANY that this way of starting needs */
-	const char *tool; /* selects the permits; NULL takes only those for all tools */
+	const char *tool; /* selects the entries; NULL takes only those for all tools */
 	const struct usage *usage; /* may be NULL */
-	struct permits allow, deny; /* borrowed */
+	struct access_list allow, deny; /* borrowed */
 };
 
-bool permit_applies(const struct permit *permit, const char *tool);
+bool access_entry_applies(const struct access_entry *entry, const char *tool);
 
 /* Whether any entry is limited to tools among which this one is. */
-bool permits_single_out(const struct permits *permits, const char *tool);
+bool access_list_singles_out(const struct access_list *list, const char *tool);
 
 /* The entry that names this call or, with `ability`, its family; NULL if there is none. */
-const struct permit *permit_find(const struct permits *permits, const char *tool,
-				 const struct syscall *call, enum ability ability);
+const struct access_entry *access_list_find(const struct access_list *list, const char *tool,
+					    const struct syscall *call, enum ability ability);
 
 /* `set` and all that its abilities imply. */
 uint64_t abilities_implied(uint64_t set);
 
 /* Whether the allow entries, taken together, grant a hazard. */
-bool grants_accept(const struct grants *grants, const struct hazard *hazard);
+bool policy_input_accepts(const struct policy_input *input, const struct hazard *hazard);
 
-/* What a denial means. Those from STANDING_MISSING on need a person's decision. */
-enum standing {
-	STANDING_EXPECTED, /* a deny entry asked for it */
-	STANDING_LOOK_UP, /* the caller only tried it, and carries on without */
-	STANDING_UNKNOWN, /* not a syscall that snug knows */
-	STANDING_MISSING, /* harmless, but not granted */
-	STANDING_GUARDED,
+/* What a denial means. Those from DENIAL_MISSING on need a person's decision. */
+enum denial_kind {
+	DENIAL_EXPECTED, /* a deny entry asked for it */
+	DENIAL_LOOK_UP, /* the caller only tried it, and carries on without */
+	DENIAL_UNKNOWN, /* not a syscall that snug knows */
+	DENIAL_MISSING, /* harmless, but not granted */
+	DENIAL_GUARDED,
 };
 
-enum standing grants_judge(const struct grants *grants, const struct sighting *denial);
+enum denial_kind denial_classify(const struct policy_input *input, const struct sighting *denial);
 
 /* Such as "harmless look-up". */
-RETURNS_NONNULL const char *standing_text(enum standing standing);
+RETURNS_NONNULL const char *denial_kind_text(enum denial_kind kind);
 
 /* The manifest entry that would cover a sighting of a known call. `tool` may be NULL. */
-struct json_object *permit_suggest(const struct sighting *sighting, const char *tool,
-				   const char *reason);
+struct json_object *access_entry_suggest(const struct sighting *sighting, const char *tool,
+					 const char *reason);

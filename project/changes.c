@@ -63,12 +63,12 @@ static bool is_current(const struct project *project, const char *tool)
 static int describe_tool(const struct project *project, const struct lock *previous,
 			 const char *name, struct json_object *tool, struct error *err)
 {
-	struct target target = { project->lock->abi };
+	struct engine_model model = { project->lock->abi };
 	AUTO(policy_free) struct policy policy = { 0 };
 	TRY(project_policy(project, name, &policy, err));
 	AUTO(profile_free) struct profile *profile = policy_profile(&policy);
 	AUTO(filter_free) struct filter *before = NULL, *after = NULL;
-	TRY(filter_compile(profile, &target, &after, err));
+	TRY(filter_compile(profile, &model, &after, err));
 
 	json_set_text(tool, "name", name);
 	json_set_int(tool, "size", (int64_t)explore_size(after));
@@ -79,7 +79,7 @@ static int describe_tool(const struct project *project, const struct lock *previ
 
 	/* A profile that is missing or cannot be read is simply new. */
 	AUTO(free) char *path = project_profile_path(project, name);
-	if (filter_load(path, &target, &before, err) < 0)
+	if (filter_load(path, &model, &before, err) < 0)
 		return 0;
 	json_set_int(tool, "previous_size", (int64_t)explore_size(before));
 	const struct usage *usages[] = { lock_usage(previous, name),

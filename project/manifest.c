@@ -43,7 +43,7 @@ static const struct key case_keys[] = {
 	{ "error", json_type_boolean },
 	{ 0 },
 };
-static const struct key permit_keys[] = {
+static const struct key access_entry_keys[] = {
 	{ "reason", json_type_string, true },
 	{ "ability", json_type_string },
 	{ "syscalls", json_type_array },
@@ -203,11 +203,11 @@ static int read_tools(struct manifest *manifest, struct error *err)
 	return 0;
 }
 
-static int check_denial(const struct permit *permit, struct error *err)
+static int check_denial(const struct access_entry *entry, struct error *err)
 {
-	if (permit->abilities & ABILITY_BIT(BASIC))
+	if (entry->abilities & ABILITY_BIT(BASIC))
 		return refuse(err, ".ability: no program runs without basic; deny single syscalls");
-	STRV_EACH(name, &permit->syscalls)
+	STRV_EACH(name, &entry->syscalls)
 		if (syscall_find(name)->traits & (START_ANY | BY_CHANCE))
 			return refuse(err,
 				      ".syscalls: %s cannot be denied, since the runtime or the "
@@ -216,43 +216,43 @@ static int check_denial(const struct permit *permit, struct error *err)
 	return 0;
 }
 
-static int read_permit(const struct manifest *manifest, struct json_object *json,
-		       struct permit *permit, struct error *err)
+static int read_access_entry(const struct manifest *manifest, struct json_object *json,
+			     struct access_entry *entry, struct error *err)
 {
-	TRY(check_object(json, permit_keys, err));
-	TRY(read_words(json, "syscalls", &permit->syscalls, err));
-	TRY(read_words(json, "tools", &permit->tools, err));
-	permit->reason = xstrdup(json_get_text(json, "reason"));
-	if (!permit->reason[strspn(permit->reason, " \t\r\n")])
+	TRY(check_object(json, access_entry_keys, err));
+	TRY(read_words(json, "syscalls", &entry->syscalls, err));
+	TRY(read_words(json, "tools", &entry->tools, err));
+	entry->reason = xstrdup(json_get_text(json, "reason"));
+	if (!entry->reason[strspn(entry->reason, " \t\r\n")])
 		return refuse(err, ".reason: must say why");
 
 	const char *ability_name = json_get_text(json, "ability");
 	enum ability ability = BASIC;
-	if (!ability_name && !permit->syscalls.count)
+	if (!ability_name && !entry->syscalls.count)
 		return refuse(err, ": needs ability or syscalls");
 	if (ability_name && ability_find(ability_name, &ability, err) < 0)
 		return under(".ability: ", err);
-	permit->abilities = ability_name ? ABILITY_BIT(ability) : 0;
+	entry->abilities = ability_name ? ABILITY_BIT(ability) : 0;
 
 	const struct syscall *call;
 	const struct tool *tool;
-	STRV_EACH(name, &permit->syscalls)
+	STRV_EACH(name, &entry->syscalls)
 		if (syscall_lookup(name, &call, err) < 0)
 			return under(".syscalls: ", err);
-	STRV_EACH(name, &permit->tools)
+	STRV_EACH(name, &entry->tools)
 		if (manifest_tool(manifest, name, &tool, err) < 0)
 			return under(".tools: ", err);
 	return 0;
 }
 
-static int read_permits(struct manifest *manifest, const char *key, struct permits *out,
-			struct error *err)
+static int read_access_list(struct manifest *manifest, const char *key, struct access_list *out,
+			    struct error *err)
 {
 	struct json_object *list = json_get(manifest->root, key);
 	JSON_EACH(item, list) {
-		struct permit *permit = APPEND(out->items, out->count);
-		if (read_permit(manifest, item, permit, err) < 0 ||
-		    (out == &manifest->deny && check_denial(permit, err) < 0))
+		struct access_entry *entry = APPEND(out->items, out->count);
+		if (read_access_entry(manifest, item, entry, err) < 0 ||
+		    (out == &manifest->deny && check_denial(entry, err) < 0))
 			return under_item(key, item_index, err);
 	}
 	return 0;
@@ -290,8 +290,8 @@ static int read_manifest(struct manifest *manifest, struct error *err)
 	TRY(read_limits(json_get(root, "limits"), &manifest->limits, err));
 	if (read_tools(manifest, err) < 0)
 		return under_key("tools", err);
-	TRY(read_permits(manifest, "allow", &manifest->allow, err));
-	return read_permits(manifest, "deny", &manifest->deny, err);
+	TRY(read_access_list(manifest, "allow", &manifest->allow, err));
+	return read_access_list(manifest, "deny", &manifest->deny, err);
 }
 
 int manifest_parse(const char *text, size_t length, struct manifest **out, struct error *err)
@@ -317,8 +317,8 @@ void manifest_free(struct manifest *manifest)
 	}
 	free(manifest->tools);
 	strv_free(&manifest->entrypoint);
-	permits_free(&manifest->allow);
-	permits_free(&manifest->deny);
+	access_list_free(&manifest->allow);
+	access_list_free(&manifest->deny);
 	json_object_put(manifest->root);
 	free(manifest);
 }

@@ -39,7 +39,7 @@ struct manifest {
 	struct limits limits;
 	struct tool *tools;
 	size_t tool_count;
-	struct permits allow, deny;
+	struct access_list allow, deny;
 };
 
 /* `text` ends with a NUL. An error names the place, as a line or as a path of keys. */

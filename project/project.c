@@ -65,10 +65,10 @@ void project_free(struct project *project)
 	free(project);
 }
 
-struct grants project_grants(const struct project *project, const char *tool)
+struct policy_input project_policy_input(const struct project *project, const char *tool)
 {
 	const struct lock *lock = project->lock;
-	return (struct grants){
+	return (struct policy_input){
 		.abi = lock ? lock->abi : ABI_NATIVE,
 		.exact = lock && lock->exact,
 		/* An exact profile is for the sandbox alone, which has no-new-privileges. */
@@ -87,11 +87,11 @@ int project_policy(const struct project *project, const char *tool, struct polic
 		const char *name = project->manifest->tools[i].name;
 		if (tool && !text_equal(name, tool))
 			continue;
-		struct grants grants = project_grants(project, name);
-		if (!grants.usage)
+		struct policy_input input = project_policy_input(project, name);
+		if (!input.usage)
 			return error_set(err, -ENOENT,
 					 "%s is not in " LOCK_NAME "; run `snug record`", name);
-		policy_add(out, &grants);
+		policy_add(out, &input);
 	}
 	return 0;
 }
@@ -129,7 +129,7 @@ int project_read_profile(const struct project *project, const char *tool, char *
 	if (same_json(*text, expected))
 		return 0;
 	AUTO(profile_free) struct profile *profile = NULL;
-	if (profile_parse(*text, strlen(*text), &TARGET_NATIVE, &profile, err) < 0)
+	if (profile_parse(*text, strlen(*text), &ENGINE_MODEL_NATIVE, &profile, err) < 0)
 		return error_set(err, -ESTALE, "%s: %s; run `snug generate`", path, err->text);
 	return error_set(err, -ESTALE,
 			 "%s differs from what " LOCK_NAME " and " MANIFEST_NAME

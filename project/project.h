@@ -28,8 +28,8 @@ AUTO_POINTER(struct project, project_free)
 
 /* In all of these, a NULL `tool` stands for seccomp.json, which serves every tool. */
 
-/* The grants borrow from the project. */
-struct grants project_grants(const struct project *project, const char *tool);
+/* The input borrows from the project. */
+struct policy_input project_policy_input(const struct project *project, const char *tool);
 
 /* A tool that the lock lacks is -ENOENT. */
 MUST_CHECK int project_policy(const struct project *project, const char *tool, struct policy *out,

@@ -31,7 +31,7 @@ struct slot {
 };
 
 struct pool {
-	const struct service *service;
+	const struct project_sandbox *box;
 	struct pool_options options;
 	char **profiles; /* for each tool; NULL for one that takes no calls */
 	double *last_used;
@@ -42,20 +42,20 @@ struct pool {
 
 static size_t tool_count(const struct pool *pool)
 {
-	return pool->service->project->manifest->tool_count;
+	return pool->box->project->manifest->tool_count;
 }
 
-int pool_new(const struct service *service, struct pool_options options, struct pool **out,
+int pool_new(const struct project_sandbox *box, struct pool_options options, struct pool **out,
 	     struct error *err)
 {
 	AUTO(pool_free) struct pool *pool = xcalloc(1, sizeof(*pool));
-	*pool = (struct pool){ service, options };
+	*pool = (struct pool){ box, options };
 	pool->profiles = xcalloc(tool_count(pool), sizeof(char *));
 	pool->last_used = xcalloc(tool_count(pool), sizeof(double));
 	for (size_t i = 0; i < tool_count(pool); i++) {
-		const struct tool *tool = &service->project->manifest->tools[i];
+		const struct tool *tool = &box->project->manifest->tools[i];
 		if (tool_is_callable(tool))
-			TRY(project_read_profile(service->project, tool->name, &pool->profiles[i],
+			TRY(project_read_profile(box->project, tool->name, &pool->profiles[i],
 						 err));
 	}
 	*out = MOVE(pool);
@@ -103,7 +103,7 @@ size_t pool_load(const struct pool *pool)
 void pool_submit(struct pool *pool, const struct tool *tool, struct json_object *args,
 		 struct json_object *ticket)
 {
-	size_t index = (size_t)(tool - pool->service->project->manifest->tools);
+	size_t index = (size_t)(tool - pool->box->project->manifest->tools);
 	*APPEND(pool->slots, pool->count) =
 		(struct slot){ QUEUED, index, NULL, json_object_get(ticket),
 			       json_object_get(args) };
@@ -142,13 +142,14 @@ static void begin_call(struct pool *pool, struct slot *call)
 		}
 	}
 	struct error err;
-	if (!call->container && service_start(pool->service, pool->profiles[call->tool],
-					      pool->options.work, &call->container, &err) < 0) {
+	if (!call->container &&
+	    project_sandbox_start(pool->box, pool->profiles[call->tool], pool->options.work,
+				  &call->container, &err) < 0) {
 		deliver(pool, call, protocol_failure("engine", err.text));
 		return;
 	}
 	call->state = BUSY;
-	protocol_send(call->container, pool->service->project->manifest->tools[call->tool].name,
+	protocol_send(call->container, pool->box->project->manifest->tools[call->tool].name,
 		      call->args);
 	json_object_put(MOVE(call->args));
 	put_off_refill(pool, QUIET_SECONDS);
@@ -246,8 +247,8 @@ static int refill(struct pool *pool)
 
 	struct error ignored;
 	struct container *container = NULL;
-	if (service_start_ahead(pool->service, pool->profiles[tool], pool->options.work, &container,
-				&ignored) < 0)
+	if (project_sandbox_start_ahead(pool->box, pool->profiles[tool], pool->options.work,
+					&container, &ignored) < 0)
 		put_off_refill(pool, RETRY_SECONDS);
 	else
 		*APPEND(pool->slots, pool->count) = (struct slot){ WAITING, tool, container };

@@ -16,7 +16,7 @@ struct pool_options {
 struct pool;
 
 /* Reads and checks the profile of every tool that can be called. */
-MUST_CHECK int pool_new(const struct service *service, struct pool_options options,
+MUST_CHECK int pool_new(const struct project_sandbox *box, struct pool_options options,
 			struct pool **out, struct error *err);
 
 /* Ends all containers; calls in flight get no result. */

@@ -68,7 +68,7 @@ static int prepare(struct container *container, const struct sandbox *sandbox, s
 	}
 	if (!sandbox->work && !sandbox->command) {
 		AUTO(free) char *work = path_join(container->dir, "work");
-		TRY(seed_create(work, sandbox->seed, sandbox->project_dir, err));
+		TRY(fixture_create(work, sandbox->fixture_of, sandbox->project_dir, err));
 	}
 	if (sandbox->fifos)
 		return guest_io_fifos(container->dir, &container->fds[LINE_IN],
@@ -138,10 +138,10 @@ static bool is_flooded(const struct outcome *outcome)
 static void take_report(struct container *container)
 {
 	struct outcome *outcome = &container->outcome;
-	struct report report;
+	struct keeper_report report;
 	if (recv(container->fds[LINE_KEEPER], &report, sizeof(report), 0) != sizeof(report))
-		report = (struct report){ true, ENDING_ENGINE,
-					  .err = { "the container's keeper died" } };
+		report = (struct keeper_report){ true, ENDING_ENGINE,
+						 .err = { "the container's keeper died" } };
 	if (!report.ended) {
 		container->created = true;
 		memcpy(container->id, report.id, sizeof(container->id));

@@ -118,7 +118,7 @@ struct image *engine_recall(const struct engine *engine, const char *identity)
 	return engine->driver->recall ? engine->driver->recall(identity) : NULL;
 }
 
-struct target engine_target(const struct engine *engine)
+struct engine_model engine_model_of(const struct engine *engine)
 {
-	return (struct target){ ABI_NATIVE, engine->runtime, .podman = engine->podman };
+	return (struct engine_model){ ABI_NATIVE, engine->runtime, .podman = engine->podman };
 }

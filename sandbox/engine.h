@@ -61,4 +61,4 @@ MUST_CHECK int engine_resolve(struct engine *engine, const char *reference, cons
 struct image *engine_recall(const struct engine *engine, const char *identity);
 
 /* How this engine applies a profile to a container without capabilities. */
-struct target engine_target(const struct engine *engine);
+struct engine_model engine_model_of(const struct engine *engine);

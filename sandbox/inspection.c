@@ -27,12 +27,12 @@ void inspection_add_mount(struct inspection *inspection, const char *source, con
 int inspection_filter(const struct inspection *inspection, const struct engine *engine,
 		      const char *profile, struct filter **out, struct error *err)
 {
-	struct target target = engine_target(engine);
-	target.caps = inspection->caps;
+	struct engine_model model = engine_model_of(engine);
+	model.caps = inspection->caps;
 	profile = profile ? profile : inspection->seccomp;
 	if (profile)
-		return filter_from_text(text_equal(profile, SECCOMP_NONE) ? "{}" : profile, &target,
+		return filter_from_text(text_equal(profile, SECCOMP_NONE) ? "{}" : profile, &model,
 					out, err);
 	AUTO(profile_free) struct profile *builtin = profile_docker_default(ABI_NATIVE);
-	return filter_compile(builtin, &target, out, err);
+	return filter_compile(builtin, &model, out, err);
 }

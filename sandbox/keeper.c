@@ -28,8 +28,8 @@ struct keeper {
 	struct launch launch;
 	const struct driver *driver;
 	int line;
-	struct report report;
-	struct growth growth;
+	struct keeper_report report;
+	struct disk_limit disk;
 	double started, running_since, begun; /* 0 until it happens */
 };
 
@@ -43,8 +43,8 @@ static int take_order(struct keeper *keeper)
 		const struct sandbox *sandbox = keeper->launch.sandbox;
 		keeper->begun = clock_now();
 		if (!sandbox->command)
-			growth_begin(&keeper->growth, sandbox->work ? sandbox->work : "work",
-				     keeper->launch.dir, sandbox->limits.work);
+			disk_limit_begin(&keeper->disk, sandbox->work ? sandbox->work : "work",
+					 keeper->launch.dir, sandbox->limits.work);
 	}
 	return order;
 }
@@ -82,7 +82,7 @@ static enum ending check_limits(struct keeper *keeper)
 	if (timeout > 0 && keeper->running_since > 0 && now > keeper->running_since + timeout &&
 	    now > keeper->begun + timeout)
 		return ENDING_TIMEOUT;
-	return growth_exceeded(&keeper->growth) ? ENDING_WORK_FULL : ENDING_NONE;
+	return disk_limit_exceeded(&keeper->disk) ? ENDING_WORK_FULL : ENDING_NONE;
 }
 
 static enum ending reap(struct keeper *keeper)
@@ -94,7 +94,7 @@ static enum ending reap(struct keeper *keeper)
 			return ENDING_ENGINE;
 	if (launch->pid > 0)
 		return ENDING_NONE;
-	return growth_exceeded(&keeper->growth) ? ENDING_WORK_FULL : ENDING_EXITED;
+	return disk_limit_exceeded(&keeper->disk) ? ENDING_WORK_FULL : ENDING_EXITED;
 }
 
 static enum ending watch(struct keeper *keeper, int children)
@@ -173,7 +173,7 @@ void keeper_run(const struct sandbox *sandbox, const char *dir, const int stdio[
 		.launch = { sandbox, dir, has_file ? profile : sandbox->seccomp },
 		.driver = sandbox->engine->driver,
 		.line = line,
-		.growth.dir = -1,
+		.disk.dir = -1,
 	};
 	detach(&keeper, stdio);
 

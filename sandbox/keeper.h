@@ -14,7 +14,7 @@ enum order {
 };
 
 /* Keeper to snug: once when the container exists, unless that fails, and once at its end. */
-struct report {
+struct keeper_report {
 	bool ended;
 	enum ending ending;
 	int status;

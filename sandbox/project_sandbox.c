@@ -3,72 +3,72 @@
 #include "sandbox/engines/driver.h"
 #include "sandbox/guest_paths.h"
 
-static int resolve(const struct service *service, struct image **out, struct error *err)
+static int resolve(const struct project_sandbox *box, struct image **out, struct error *err)
 {
-	return engine_resolve(service->engine, service->project->manifest->image,
-			      service->project->dir, out, err);
+	return engine_resolve(box->engine, box->project->manifest->image, box->project->dir, out,
+			      err);
 }
 
-int service_open_engine(struct service *service, struct engine_choice choice, bool trust_lock,
-			struct error *err)
+int project_sandbox_open_engine(struct project_sandbox *box, struct engine_choice choice,
+				bool trust_lock, struct error *err)
 {
-	const struct project *project = service->project;
+	const struct project *project = box->project;
 	choice.name = choice.name ? choice.name : project->manifest->engine;
-	TRY(engine_open(choice, &service->engine, err));
+	TRY(engine_open(choice, &box->engine, err));
 	if (trust_lock)
-		service->image = engine_recall(service->engine, project->lock->identity);
-	service->confirmed = !service->image;
-	if (!service->image)
-		TRY(resolve(service, &service->image, err));
-	TRY(sandbox_from_manifest(project->manifest, service->engine, service->image,
-				  &service->entrypoint, &service->sandbox, err));
-	service->sandbox.project_dir = project->dir;
+		box->image = engine_recall(box->engine, project->lock->identity);
+	box->confirmed = !box->image;
+	if (!box->image)
+		TRY(resolve(box, &box->image, err));
+	TRY(sandbox_from_manifest(project->manifest, box->engine, box->image, &box->entrypoint,
+				  &box->sandbox, err));
+	box->sandbox.project_dir = project->dir;
 	return 0;
 }
 
-int service_open(const char *dir, unsigned needs, struct engine_choice choice, struct service *out,
-		 struct error *err)
+int project_sandbox_open(const char *dir, unsigned needs, struct engine_choice choice,
+			 struct project_sandbox *out, struct error *err)
 {
 	TRY(project_open(dir, needs, &out->project, err));
-	return service_open_engine(out, choice, false, err);
+	return project_sandbox_open_engine(out, choice, false, err);
 }
 
-int service_check_image(struct service *service, struct error *err)
+int project_sandbox_check_image(struct project_sandbox *box, struct error *err)
 {
 	AUTO(image_free) struct image *current = NULL;
-	if (!service->confirmed)
-		TRY(resolve(service, &current, err));
-	return project_check_image(service->project, current ? current : service->image, err);
+	if (!box->confirmed)
+		TRY(resolve(box, &current, err));
+	return project_check_image(box->project, current ? current : box->image, err);
 }
 
-int service_start(const struct service *service, const char *profile, const char *work,
-		  struct container **out, struct error *err)
+int project_sandbox_start(const struct project_sandbox *box, const char *profile, const char *work,
+			  struct container **out, struct error *err)
 {
-	struct sandbox sandbox = service->sandbox;
+	struct sandbox sandbox = box->sandbox;
 	sandbox.seccomp = profile;
 	sandbox.work = work;
 	return container_start(&sandbox, out, err);
 }
 
-int service_start_ahead(const struct service *service, const char *profile, const char *work,
-			struct container **out, struct error *err)
+int project_sandbox_start_ahead(const struct project_sandbox *box, const char *profile,
+				const char *work, struct container **out, struct error *err)
 {
-	if (service->engine->driver->shares_pipes)
-		return service_start(service, profile, work, out, err);
+	if (box->engine->driver->shares_pipes)
+		return project_sandbox_start(box, profile, work, out, err);
 	AUTO(strv_free) struct strv argv = { 0 };
 	strv_add(&argv, GUEST_BIN "/launcher");
-	strv_append(&argv, service->sandbox.argv);
-	struct service launched = *service;
+	strv_append(&argv, box->sandbox.argv);
+	struct project_sandbox launched = *box;
 	launched.sandbox.argv = &argv;
 	launched.sandbox.guests = launched.sandbox.fifos = true;
-	return service_start(&launched, profile, work, out, err);
+	return project_sandbox_start(&launched, profile, work, out, err);
 }
 
-void service_close(struct service *service)
+void project_sandbox_close(struct project_sandbox *box)
 {
-	image_free(service->image);
-	strv_free(&service->entrypoint);
-	project_free(service->project);
-	engine_close(service->engine);
-	*service = (struct service){ 0 };
+	image_free(box->image);
+	strv_free(&box->entrypoint);
+	project_free(box->project);
+	engine_close(box->engine);
+	*box = (struct project_sandbox){ 0 };
 }

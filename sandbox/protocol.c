@@ -78,7 +78,7 @@ struct json_object *protocol_result(const struct outcome *outcome)
 
 void case_prepare(struct sandbox *sandbox, const struct tool_case *tool_case)
 {
-	sandbox->seed = tool_case;
+	sandbox->fixture_of = tool_case;
 	if (tool_case->args)
 		return;
 	sandbox->argv = &tool_case->argv;

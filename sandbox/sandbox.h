@@ -35,8 +35,8 @@ struct sandbox {
 	const char *cwd; /* NULL for the image's */
 
 	const char *work; /* a host folder; NULL for a private one */
-	const struct tool_case *seed; /* fills a private one */
-	const char *project_dir; /* what the seed's fixture is relative to */
+	const struct tool_case *fixture_of; /* fills a private one */
+	const char *project_dir; /* what that case's fixture is relative to */
 
 	bool guests; /* mount snug's programs at GUEST_BIN */
 	/* If set, the first to connect to GUEST_IO/channel gets these bytes, and can send back. */

@@ -17,16 +17,16 @@
 
 #define DRAIN_MS 50
 
-void once_adapt_command(struct run_command *command, struct strv *dropped)
+void command_trace_adapt(struct run_command *command, struct strv *dropped)
 {
 	command_drop(command, "rm", NULL);
 	command_drop(command, "detach restart sig-proxy detach-keys attach rmi", dropped);
 }
 
-void once_free(struct once *once)
+void command_trace_free(struct command_trace *traced)
 {
-	trace_free(&once->trace);
-	free(MOVE(once->trouble));
+	trace_free(&traced->trace);
+	free(MOVE(traced->trouble));
 }
 
 /* From here on, these signals are the workload's. They stay blocked while the result is written. */
@@ -41,18 +41,18 @@ static int take_over_signals(void)
 	return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-static int check_trace(const struct once *once, const char *ending, struct error *err)
+static int check_trace(const struct command_trace *traced, const char *ending, struct error *err)
 {
-	if (once->trace.failure)
-		return error_set(err, -ECHILD, "%s", once->trace.failure);
+	if (traced->trace.failure)
+		return error_set(err, -ECHILD, "%s", traced->trace.failure);
 	/* Each call is reported before it is made, so a kill that follows a stop loses nothing. */
-	if (once->trace.complete || (once->trace.stopping && once->status == 128 + SIGKILL))
+	if (traced->trace.complete || (traced->trace.stopping && traced->status == 128 + SIGKILL))
 		return 0;
 	return error_set(err, -ECHILD, "the trace was cut short: %s", ending);
 }
 
-int once_on_host(const struct strv *command, struct trace_plan plan, const int stdio[3],
-		 struct once *out, struct error *err)
+int command_trace_on_host(const struct strv *command, struct trace_plan plan, const int stdio[3],
+			  struct command_trace *out, struct error *err)
 {
 	AUTO(free) char *guests = NULL;
 	TRY(guests_dir(&guests, err));
@@ -135,10 +135,11 @@ static void find_health(const struct run_command *command, const struct image *i
  */
 static char *outer_profile(void)
 {
-	struct permit needs = { .syscalls = { 0 } };
+	struct access_entry needs = { .syscalls = { 0 } };
 	strv_add(&needs.syscalls, "ptrace", "process_vm_readv", "socket");
 	AUTO(policy_free) struct policy policy = { 0 };
-	policy_add_recording(&policy, &(struct grants){ ABI_NATIVE, .allow = { &needs, 1 } }, true);
+	policy_add_recording(&policy, &(struct policy_input){ ABI_NATIVE, .allow = { &needs, 1 } },
+			     true);
 	strv_free(&needs.syscalls);
 
 	AUTO(profile_free) struct profile *profile = policy_profile(&policy);
@@ -164,8 +165,9 @@ static int follow(struct container *container, struct error *err)
 	return 0;
 }
 
-int once_in_container(struct engine *engine, struct run_command *command, struct trace_plan plan,
-		      const int stdio[3], struct once *out, struct error *err)
+int command_trace_in_container(struct engine *engine, struct run_command *command,
+			       struct trace_plan plan, const int stdio[3],
+			       struct command_trace *out, struct error *err)
 {
 	AUTO(image_free) struct image *image = NULL;
 	TRY(engine_resolve(engine, command->image, ".", &image, err));

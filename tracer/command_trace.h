@@ -3,23 +3,24 @@
 
 #include "tracer/trace.h"
 
-struct once {
+struct command_trace {
 	struct trace trace;
 	int status;
 	char *trouble; /* a limit that ended or hurt it, or NULL */
 	bool has_health;
 };
 
-void once_free(struct once *once);
-AUTO_VALUE(struct once, once_free)
+void command_trace_free(struct command_trace *traced);
+AUTO_VALUE(struct command_trace, command_trace_free)
 
 /* Takes out the options that would detach the command from snug, and gives their names. */
-void once_adapt_command(struct run_command *command, struct strv *dropped);
+void command_trace_adapt(struct run_command *command, struct strv *dropped);
 
 /* A trace that did not see the run to its end is an error in both of these. */
-MUST_CHECK int once_in_container(struct engine *engine, struct run_command *command,
-				 struct trace_plan plan, const int stdio[3], struct once *out,
-				 struct error *err);
+MUST_CHECK int command_trace_in_container(struct engine *engine, struct run_command *command,
+					  struct trace_plan plan, const int stdio[3],
+					  struct command_trace *out, struct error *err);
 
-MUST_CHECK int once_on_host(const struct strv *argv, struct trace_plan plan, const int stdio[3],
-			    struct once *out, struct error *err);
+MUST_CHECK int command_trace_on_host(const struct strv *argv, struct trace_plan plan,
+				     const int stdio[3], struct command_trace *out,
+				     struct error *err);

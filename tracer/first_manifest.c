@@ -32,7 +32,7 @@ static const struct {
 	{ "node -e \"require('fs').writeFileSync('out', 'hello'); console.log(6 * 7)\"", "42" },
 };
 
-struct json_object *starter_generic(const char *reference)
+struct json_object *first_manifest_generic(const char *reference)
 {
 	struct json_object *root = json_object_new_object();
 	json_set_text(root, "image", reference);
@@ -73,14 +73,14 @@ static int use_manifest(struct project *project, struct json_object *root, struc
 	return manifest_parse(text, strlen(text), &project->manifest, err);
 }
 
-static int drop_failing(struct service *service, struct json_object *root, struct error *err)
+static int drop_failing(struct project_sandbox *box, struct json_object *root, struct error *err)
 {
-	TRY(use_manifest(service->project, root, err));
-	const struct manifest *manifest = service->project->manifest;
+	TRY(use_manifest(box->project, root, err));
+	const struct manifest *manifest = box->project->manifest;
 	AUTO(free) struct usage *usages = xcalloc(manifest->tool_count, sizeof(*usages));
 	AUTO(problems_free) struct problems problems = { 0 };
-	service->sandbox.limits.timeout = TRIAL_SECONDS;
-	int r = record_cases(service->project, &service->sandbox, true, usages, &problems, err);
+	box->sandbox.limits.timeout = TRIAL_SECONDS;
+	int r = record_cases(box->project, &box->sandbox, true, usages, &problems, err);
 	for (size_t i = 0; i < manifest->tool_count; i++)
 		usage_free(&usages[i]);
 
@@ -98,16 +98,17 @@ static int drop_failing(struct service *service, struct json_object *root, struc
 	return r;
 }
 
-int starter_for_image(const char *reference, const char *dir, struct engine_choice choice,
-		      struct json_object **out, struct error *err)
+int first_manifest_for_image(const char *reference, const char *dir, struct engine_choice choice,
+			     struct json_object **out, struct error *err)
 {
-	AUTO(json_object_put) struct json_object *root = starter_generic(reference);
-	AUTO(service_close) struct service service = { xcalloc(1, sizeof(struct project)) };
-	*service.project = (struct project){ xstrdup(dir), .held = -1 };
-	TRY(use_manifest(service.project, root, err));
-	TRY(service_open_engine(&service, choice, false, err));
-	add_candidates(root, service.image);
-	TRY(drop_failing(&service, root, err));
+	AUTO(json_object_put) struct json_object *root = first_manifest_generic(reference);
+	AUTO(project_sandbox_close)
+	struct project_sandbox box = { xcalloc(1, sizeof(struct project)) };
+	*box.project = (struct project){ xstrdup(dir), .held = -1 };
+	TRY(use_manifest(box.project, root, err));
+	TRY(project_sandbox_open_engine(&box, choice, false, err));
+	add_candidates(root, box.image);
+	TRY(drop_failing(&box, root, err));
 	*out = MOVE(root);
 	return 0;
 }

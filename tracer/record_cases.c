@@ -23,11 +23,11 @@ struct recording {
 	struct job *jobs;
 	size_t count;
 	/* Compiled on demand: two for each tool, then two that tools without own entries share. */
-	struct filter **guards;
+	struct filter **filters;
 	struct problems *problems;
 };
 
-static size_t guard_count(const struct recording *recording)
+static size_t filter_count(const struct recording *recording)
 {
 	return 2 * (recording->project->manifest->tool_count + 1);
 }
@@ -36,20 +36,20 @@ static void recording_free(struct recording *recording)
 {
 	for (size_t i = 0; i < recording->count; i++)
 		trace_free(&recording->jobs[i].trace);
-	for (size_t i = 0; i < guard_count(recording); i++)
-		filter_free(recording->guards[i]);
-	free(recording->guards);
+	for (size_t i = 0; i < filter_count(recording); i++)
+		filter_free(recording->filters[i]);
+	free(recording->filters);
 	free(recording->jobs);
 	free(recording->cases);
 }
 AUTO_VALUE(struct recording, recording_free)
 
-static struct grants grants_of(const struct recording *recording, size_t index)
+static struct policy_input input_of(const struct recording *recording, size_t index)
 {
-	struct grants grants =
-		project_grants(recording->project, recording->cases[index].tool->name);
-	grants.abi = ABI_NATIVE;
-	return grants;
+	struct policy_input input =
+		project_policy_input(recording->project, recording->cases[index].tool->name);
+	input.abi = ABI_NATIVE;
+	return input;
 }
 
 static int start(void *context, size_t index, struct container **out, struct error *err)
@@ -59,16 +59,16 @@ static int start(void *context, size_t index, struct container **out, struct err
 	const struct case_ref *at = &recording->cases[index];
 	struct job *job = &recording->jobs[index];
 
-	struct grants grants = grants_of(recording, index);
-	bool special = permits_single_out(&grants.allow, grants.tool) ||
-		       permits_single_out(&grants.deny, grants.tool);
+	struct policy_input input = input_of(recording, index);
+	bool special = access_list_singles_out(&input.allow, input.tool) ||
+		       access_list_singles_out(&input.deny, input.tool);
 	size_t owner = special ? (size_t)(at->tool - manifest->tools) : manifest->tool_count;
-	struct filter **guard = &recording->guards[2 * owner + job->with_optional];
-	if (!*guard)
-		TRY(trace_guard(&grants, job->with_optional, guard, err));
+	struct filter **filter = &recording->filters[2 * owner + job->with_optional];
+	if (!*filter)
+		TRY(recording_filter(&input, job->with_optional, filter, err));
 
 	struct sandbox sandbox = *recording->sandbox;
-	struct trace_plan plan = { *guard, .record = true, .known = &job->trace.usage };
+	struct trace_plan plan = { *filter, .record = true, .known = &job->trace.usage };
 	if (job->restarts < RESTARTS_MAX)
 		plan.patience =
 			text_equal(sandbox.engine->name, "oci") ? PATIENCE_DIRECT : PATIENCE_DAEMON;
@@ -117,9 +117,9 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 		return BATCH_AGAIN;
 	}
 
-	struct grants grants = grants_of(recording, index);
+	struct policy_input input = input_of(recording, index);
 	AUTO(usage_free) struct usage guarded = { 0 };
-	trace_unintended(&job->trace.usage, &grants, &guarded);
+	trace_unintended(&job->trace.usage, &input, &guarded);
 	AUTO(free) char *failure = failure_of(&job->trace, at->tool_case, outcome);
 	/* The case may be one that has no fallback for an optional call. */
 	if (failure && !guarded.count && !job->with_optional && job->trace.complete &&
@@ -139,7 +139,7 @@ int record_cases(const struct project *project, const struct sandbox *sandbox, b
 	struct recording recording = { project, sandbox, .problems = problems };
 	recording.cases = cases_of(project->manifest, &recording.count);
 	recording.jobs = xcalloc(recording.count, sizeof(*recording.jobs));
-	recording.guards = xcalloc(guard_count(&recording), sizeof(struct filter *));
+	recording.filters = xcalloc(filter_count(&recording), sizeof(struct filter *));
 	for (size_t i = 0; i < recording.count; i++)
 		recording.jobs[i].with_optional = exact;
 

@@ -7,11 +7,11 @@
 #include "profile/policy.h"
 #include "tracer/trace.h"
 
-int trace_guard(const struct grants *grants, bool with_optional, struct filter **out,
-		struct error *err)
+int recording_filter(const struct policy_input *input, bool with_optional, struct filter **out,
+		     struct error *err)
 {
 	AUTO(policy_free) struct policy policy = { 0 };
-	policy_add_recording(&policy, grants, with_optional);
+	policy_add_recording(&policy, input, with_optional);
 	AUTO(profile_free) struct profile *profile = policy_profile(&policy);
 	AUTO(json_object_put) struct json_object *json = profile_to_json(profile);
 	AUTO(free) char *path = NULL;
@@ -28,6 +28,6 @@ int trace_guard(const struct grants *grants, bool with_optional, struct filter *
 					 ABI_NATIVE };
 		return 0;
 	}
-	TRY(filter_compile(profile, &TARGET_NATIVE, out, err));
+	TRY(filter_compile(profile, &ENGINE_MODEL_NATIVE, out, err));
 	return file_replace(path, (*out)->code, (*out)->length * sizeof(*(*out)->code), err);
 }

@@ -44,10 +44,9 @@ static int start(void *context, size_t index, struct container **out, struct err
 	case_prepare(&sandbox, at->tool_case);
 
 	if (replay->jobs[index].auditing) {
-		struct target target = engine_target(sandbox.engine);
+		struct engine_model model = engine_model_of(sandbox.engine);
 		if (!replay->filters[tool])
-			TRY(filter_from_text(sandbox.seccomp, &target, &replay->filters[tool],
-					     err));
+			TRY(filter_from_text(sandbox.seccomp, &model, &replay->filters[tool], err));
 		TRY(trace_start(&sandbox, &(struct trace_plan){ replay->filters[tool] }, out, err));
 	} else {
 		TRY(container_start(&sandbox, out, err));
@@ -70,9 +69,9 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 
 	AUTO(trace_free) struct trace trace = { 0 };
 	AUTO(usage_free) struct usage denials = { 0 };
-	struct grants grants = project_grants(replay->project, at->tool->name);
+	struct policy_input input = project_policy_input(replay->project, at->tool->name);
 	trace_decode(&outcome->channel, &trace);
-	trace_unintended(&trace.usage, &grants, &denials);
+	trace_unintended(&trace.usage, &input, &denials);
 	if (!trace.complete && !job->failure) {
 		AUTO(free) char *ending = outcome_text(outcome);
 		job->failure = xasprintf("could not be watched for denials: %s",

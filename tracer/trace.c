@@ -147,10 +147,11 @@ int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan,
 	return 0;
 }
 
-void trace_unintended(const struct usage *usage, const struct grants *grants, struct usage *out)
+void trace_unintended(const struct usage *usage, const struct policy_input *input,
+		      struct usage *out)
 {
 	for (size_t i = 0; i < usage->count; i++)
 		if (sighting_denied(&usage->items[i]) &&
-		    grants_judge(grants, &usage->items[i]) >= STANDING_MISSING)
+		    denial_classify(input, &usage->items[i]) >= DENIAL_MISSING)
 			usage_add(out, &usage->items[i]);
 }

@@ -38,10 +38,11 @@ AUTO_VALUE(struct trace, trace_free)
 MUST_CHECK int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan,
 			   struct container **out, struct error *err);
 
-/* The filter to record under: all that observation may be granted, and what `grants` allows. It has
+/* The filter to record under: all that observation may be granted, and what `input` allows. It has
  * no `resolved`. */
-MUST_CHECK int trace_guard(const struct grants *grants, bool with_optional, struct filter **out,
-			   struct error *err);
+MUST_CHECK int recording_filter(const struct policy_input *input, bool with_optional,
+				struct filter **out, struct error *err);
 
 /* Adds the denials in `usage` that need a person's decision to `out`. */
-void trace_unintended(const struct usage *usage, const struct grants *grants, struct usage *out);
+void trace_unintended(const struct usage *usage, const struct policy_input *input,
+		      struct usage *out);

@@ -7,49 +7,51 @@
 #include <signal.h>
 
 PRINTF_LIKE(4, 0)
-static void say(struct gate_state *gate, enum status status, const char *layer, const char *format,
-		va_list args)
+static void say(struct check_context *context, enum status status, const char *layer,
+		const char *format, va_list args)
 {
-	const struct check *check = gate->check;
-	results_add(gate->results, check->id,
+	const struct check *check = context->check;
+	results_add(context->results, check->id,
 		    (struct result){ NULL, status, layer, xvasprintf(format, args),
 				     check->risk ? check->risk : abilities[check->ability].risk,
 				     check->fix });
 }
 
-void check_say(struct gate_state *gate, enum status status, const char *format, ...)
+void check_say(struct check_context *context, enum status status, const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
-	say(gate, status, status == CHECK_PASS ? gate->check->layer : "none", format, args);
+	say(context, status, status == CHECK_PASS ? context->check->layer : "none", format, args);
 	va_end(args);
 }
 
-void check_say_layer(struct gate_state *gate, enum status status, const char *layer,
+void check_say_layer(struct check_context *context, enum status status, const char *layer,
 		     const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
-	say(gate, status, layer, format, args);
+	say(context, status, layer, format, args);
 	va_end(args);
 }
 
-const struct answer *check_attempt(struct gate_state *gate, char operation, const char *operand)
+const struct answer *check_attempt(struct check_context *context, char operation,
+				   const char *operand)
 {
-	const struct answer *answer = lane_answer(gate->control, operation, operand);
+	const struct answer *answer = probe_answer(context->control, operation, operand);
 	if (!answer)
-		check_say(gate, CHECK_NOT_RUN, "not run: %s",
-			  gate->withheld ? gate->withheld : gate->control->failure);
+		check_say(context, CHECK_NOT_RUN, "not run: %s",
+			  context->withheld ? context->withheld : context->control->failure);
 	return answer;
 }
 
-const struct answer *check_answer(struct gate_state *gate, char operation, const char *operand)
+const struct answer *check_answer(struct check_context *context, char operation,
+				  const char *operand)
 {
-	const struct answer *answer = check_attempt(gate, operation, operand);
+	const struct answer *answer = check_attempt(context, operation, operand);
 	if (!answer || answer->reply.result >= 0)
 		return answer;
-	check_say(gate, CHECK_NOT_RUN, "not run: the probe got %s for %s",
-		  errno_name((int)-answer->reply.result), operand ? operand : gate->check->id);
+	check_say(context, CHECK_NOT_RUN, "not run: the probe got %s for %s",
+		  errno_name((int)-answer->reply.result), operand ? operand : context->check->id);
 	return NULL;
 }
 
@@ -78,63 +80,64 @@ void verify_adapt_command(struct run_command *command, struct strv *dropped)
 }
 
 struct run {
-	struct gate_state gate;
+	struct check_context context;
 	struct evidence *evidence;
-	struct lane *lanes; /* the control, then two for each trial */
+	struct probe_run *probes; /* the control, then two for each tested profile */
 	char *withheld;
 };
 
-static size_t lane_count(const struct run *run)
+static size_t probe_count(const struct run *run)
 {
-	return 1 + 2 * run->gate.job->trial_count;
+	return 1 + 2 * run->context.job->tested_count;
 }
 
 static void run_free(struct run *run)
 {
-	for (size_t i = 0; i < run->gate.job->trial_count; i++) {
+	for (size_t i = 0; i < run->context.job->tested_count; i++) {
 		filter_free(run->evidence[i].filter);
 		free(run->evidence[i].unusable);
 	}
-	for (size_t i = 0; i < lane_count(run); i++)
-		lane_free(&run->lanes[i]);
-	inspection_free(&run->gate.inspection);
+	for (size_t i = 0; i < probe_count(run); i++)
+		probe_run_free(&run->probes[i]);
+	inspection_free(&run->context.inspection);
 	free(run->evidence);
-	free(run->lanes);
+	free(run->probes);
 	free(run->withheld);
 }
 AUTO_VALUE(struct run, run_free)
 
-/* Moves to the next check that is to be made; start with gate->check NULL. */
-static bool next_check(struct gate_state *gate)
+/* Moves to the next check that is to be made; start with context->check NULL. */
+static bool next_check(struct check_context *context)
 {
 	do
-		gate->check = gate->check ? gate->check + 1 : checks;
-	while (gate->check < checks + check_count && gate->job->only &&
-	       !text_equal(gate->check->id, gate->job->only));
-	if (gate->check == checks + check_count)
-		gate->check = NULL;
-	return gate->check != NULL;
+		context->check = context->check ? context->check + 1 : checks;
+	while (context->check < checks + check_count && context->job->only &&
+	       !text_equal(context->check->id, context->job->only));
+	if (context->check == checks + check_count)
+		context->check = NULL;
+	return context->check != NULL;
 }
 
 static int inspect(struct run *run, struct error *err)
 {
-	struct gate_state *gate = &run->gate;
-	struct sandbox sandbox = gate->job->sandbox;
+	struct check_context *context = &run->context;
+	struct sandbox sandbox = context->job->sandbox;
 	AUTO(strv_free) struct strv argv = { 0 }, exposed = { 0 };
 	probe_prepare(&sandbox, &argv);
 	sandbox.seccomp = sandbox.command ? NULL : SECCOMP_NONE;
-	TRY(container_inspect(&sandbox, &gate->inspection, err));
+	TRY(container_inspect(&sandbox, &context->inspection, err));
 
-	while (next_check(gate)) {
-		if (gate->check->inspect)
-			gate->check->inspect(gate);
-		const struct result *result = results_find(gate->results, gate->check->id);
-		if (result && result->status == CHECK_FAIL && (gate->check->traits & EXPOSES_HOST))
-			strv_add(&exposed, gate->check->id);
+	while (next_check(context)) {
+		if (context->check->inspect)
+			context->check->inspect(context);
+		const struct result *result = results_find(context->results, context->check->id);
+		if (result && result->status == CHECK_FAIL &&
+		    (context->check->traits & EXPOSES_HOST))
+			strv_add(&exposed, context->check->id);
 	}
 	AUTO(free) char *list = strv_join(&exposed, ", ");
 	if (exposed.count)
-		gate->withheld = run->withheld = xasprintf(
+		context->withheld = run->withheld = xasprintf(
 			"the container was not started, since it could touch the host (%s)", list);
 	return 0;
 }
@@ -147,21 +150,22 @@ static char *explain_unusable(const struct evidence *evidence, unsigned needs, c
 	if (!missing.count && !symptom)
 		return NULL;
 	return xasprintf("%s cannot start a container%s%s%s%s",
-			 evidence->trial->label ? evidence->trial->label : "the profile",
+			 evidence->tested->label ? evidence->tested->label : "the profile",
 			 missing.count ? ": it lacks " : "", names, symptom ? ": " : "",
 			 symptom ? symptom : "");
 }
 
-static void compile(const struct gate_state *gate, struct evidence *evidence)
+static void compile(const struct check_context *context, struct evidence *evidence)
 {
 	struct error err;
-	if (inspection_filter(&gate->inspection, gate->job->sandbox.engine,
-			      evidence->trial->profile, &evidence->filter, &err) < 0)
-		evidence->unusable = xasprintf(
-			"the runtime refuses %s: %s",
-			evidence->trial->label ? evidence->trial->label : "the profile", err.text);
+	if (inspection_filter(&context->inspection, context->job->sandbox.engine,
+			      evidence->tested->profile, &evidence->filter, &err) < 0)
+		evidence->unusable =
+			xasprintf("the runtime refuses %s: %s",
+				  evidence->tested->label ? evidence->tested->label : "the profile",
+				  err.text);
 	/* Not tried, since without these runc fails at best, and at worst spins or hangs. */
-	else if (gate->job->sandbox.engine->runtime == RUNTIME_RUNC ||
+	else if (context->job->sandbox.engine->runtime == RUNTIME_RUNC ||
 		 !explore_admits_name(evidence->filter, ABI_NATIVE, "exit_group"))
 		evidence->unusable = explain_unusable(evidence, START, NULL);
 }
@@ -174,62 +178,64 @@ static bool can_fork(const struct filter *filter)
 	       explore_admits_name(filter, ABI_NATIVE, "wait4");
 }
 
-/* A call that will be killed is made in a child if it can be; else x32 gets the second lane. */
-static void plan_trial(struct gate_state *gate, struct evidence *evidence)
+/* A call that will be killed is made in a child if it can be; else x32 gets the second run. */
+static void plan_probes(struct check_context *context, struct evidence *evidence)
 {
 	AUTO(free) struct call *calls = NULL;
 	size_t count = 0;
-	while (next_check(gate))
-		if (gate->check->ask == ask_calls)
-			check_probes(gate->check, &calls, &count);
+	while (next_check(context))
+		if (context->check->ask == ask_calls)
+			check_probes(context->check, &calls, &count);
 
 	bool forks = can_fork(evidence->filter);
-	strv_addf(&evidence->lanes[0].operations, "%c", OP_HELLO);
+	strv_addf(&evidence->probes[0].operations, "%c", OP_HELLO);
 	for (size_t i = 0; i < count; i++) {
 		uint32_t verdict = filter_verdict(evidence->filter, &calls[i]);
-		bool fatal =
-			action_of(verdict)->reach == REACH_REFUSED && verdict_errno(verdict) < 0;
+		bool fatal = action_of(verdict)->passage == PASSAGE_REFUSED &&
+			     verdict_errno(verdict) < 0;
 		AUTO(free) char *operation = operation_call(&calls[i], fatal && forks);
 		strv_add_unique(
-			&evidence->lanes[fatal && !forks && calls[i].abi == ABI_X32].operations,
+			&evidence->probes[fatal && !forks && calls[i].abi == ABI_X32].operations,
 			operation);
 	}
-	evidence->lanes[0].seccomp = evidence->lanes[1].seccomp = evidence->trial->profile;
+	evidence->probes[0].seccomp = evidence->probes[1].seccomp = evidence->tested->profile;
 }
 
-static int probe(struct run *run, struct error *err)
+static int run_probes(struct run *run, struct error *err)
 {
-	struct gate_state *gate = &run->gate;
-	gate->control->seccomp = SECCOMP_NONE;
-	while (next_check(gate))
-		if (gate->check->ask)
-			gate->check->ask(gate, &gate->control->operations);
-	for (size_t i = 0; i < gate->job->trial_count; i++)
+	struct check_context *context = &run->context;
+	context->control->seccomp = SECCOMP_NONE;
+	while (next_check(context))
+		if (context->check->ask)
+			context->check->ask(context, &context->control->operations);
+	for (size_t i = 0; i < context->job->tested_count; i++)
 		if (!run->evidence[i].unusable)
-			plan_trial(gate, &run->evidence[i]);
-	TRY(lanes_run(&gate->job->sandbox, run->lanes, lane_count(run), err));
-	if (gate->control->failure && !gate->control->started)
+			plan_probes(context, &run->evidence[i]);
+	TRY(probes_run(&context->job->sandbox, run->probes, probe_count(run), err));
+	if (context->control->failure && !context->control->started)
 		return error_set(err, -ECHILD, "cannot start the probe: %s",
-				 gate->control->failure);
+				 context->control->failure);
 
 	unsigned needs =
-		START_ANY | (gate->inspection.no_new_privileges ? 0 : START_BARE) |
-		(gate->job->sandbox.command ? command_start_needs(gate->job->sandbox.command) : 0);
-	for (struct evidence *each = run->evidence; each < run->evidence + gate->job->trial_count;
-	     each++)
-		if (!each->unusable && !each->lanes[0].started)
-			each->unusable = explain_unusable(each, needs, each->lanes[0].failure);
+		START_ANY | (context->inspection.no_new_privileges ? 0 : START_BARE) |
+		(context->job->sandbox.command ? command_start_needs(context->job->sandbox.command)
+					       : 0);
+	for (struct evidence *each = run->evidence;
+	     each < run->evidence + context->job->tested_count; each++)
+		if (!each->unusable && !each->probes[0].started)
+			each->unusable = explain_unusable(each, needs, each->probes[0].failure);
 	return 0;
 }
 
 static void judge(struct run *run)
 {
-	struct gate_state *gate = &run->gate;
-	while (next_check(gate)) {
-		size_t times = gate->check->traits & EACH_PROFILE ? gate->job->trial_count : 1;
-		for (size_t i = 0; gate->check->judge && i < times; i++) {
-			gate->evidence = &run->evidence[i];
-			gate->check->judge(gate);
+	struct check_context *context = &run->context;
+	while (next_check(context)) {
+		size_t times =
+			context->check->traits & EACH_PROFILE ? context->job->tested_count : 1;
+		for (size_t i = 0; context->check->judge && i < times; i++) {
+			context->evidence = &run->evidence[i];
+			context->check->judge(context);
 		}
 	}
 }
@@ -252,19 +258,19 @@ int verify_container(const struct verification *job, struct results *results, st
 	size_t earlier = results->count;
 	AUTO(run_free)
 	struct run run = {
-		.gate = { job, job->expected ? *job->expected : job->sandbox.limits,
-			  .results = results },
+		.context = { job, job->expected ? *job->expected : job->sandbox.limits,
+			     .results = results },
 	};
-	run.evidence = xcalloc(job->trial_count, sizeof(*run.evidence));
-	run.gate.control = run.lanes = xcalloc(lane_count(&run), sizeof(*run.lanes));
+	run.evidence = xcalloc(job->tested_count, sizeof(*run.evidence));
+	run.context.control = run.probes = xcalloc(probe_count(&run), sizeof(*run.probes));
 	TRY(inspect(&run, err));
-	for (size_t i = 0; i < job->trial_count; i++) {
+	for (size_t i = 0; i < job->tested_count; i++) {
 		run.evidence[i] =
-			(struct evidence){ &job->trials[i], .lanes = &run.lanes[1 + 2 * i] };
-		compile(&run.gate, &run.evidence[i]);
+			(struct evidence){ &job->tested[i], .probes = &run.probes[1 + 2 * i] };
+		compile(&run.context, &run.evidence[i]);
 	}
 	if (!run.withheld)
-		TRY(probe(&run, err));
+		TRY(run_probes(&run, err));
 	judge(&run);
 	put_in_order(results, earlier);
 	return 0;

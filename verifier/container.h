@@ -5,7 +5,7 @@
 #include "verifier/results.h"
 
 /* One profile to put the container under. */
-struct trial {
+struct tested_profile {
 	const char *label; /* names it in details; may be NULL */
 	const char *profile; /* its text; NULL for the command's own */
 	const char *tool; /* whose allow entries count; NULL for every tool's */
@@ -14,8 +14,8 @@ struct trial {
 struct verification {
 	struct sandbox sandbox;
 	const struct manifest *manifest; /* may be NULL */
-	const struct trial *trials;
-	size_t trial_count;
+	const struct tested_profile *tested;
+	size_t tested_count;
 	const char *work_path; /* where the one host folder may be mounted; NULL for /work */
 	const struct limits *expected; /* NULL for the sandbox's own */
 	const char *only; /* run just this check; NULL for all */
@@ -26,8 +26,8 @@ MUST_CHECK int verify_container(const struct verification *job, struct results *
 				struct error *err);
 
 /* All that, for each of a project's profiles or for `profile`, and its image, files and cases. */
-MUST_CHECK int verify_project(struct service *service, const char *profile, struct results *results,
-			      struct error *err);
+MUST_CHECK int verify_project(struct project_sandbox *box, const char *profile,
+			      struct results *results, struct error *err);
 
 /* Takes out of the user's command what a probe must not do, and gives the names in `dropped`. */
 void verify_adapt_command(struct run_command *command, struct strv *dropped);

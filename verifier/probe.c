@@ -14,7 +14,7 @@
 
 struct run {
 	const struct sandbox *sandbox;
-	struct lane *lanes;
+	struct probe_run *probes;
 };
 
 char *operation_call(const struct call *call, bool in_child)
@@ -28,21 +28,22 @@ char *operation_call(const struct call *call, bool in_child)
 	return buf_take(&text);
 }
 
-const struct answer *lane_answer(const struct lane *lane, char operation, const char *operand)
+const struct answer *probe_answer(const struct probe_run *probe, char operation,
+				  const char *operand)
 {
-	for (size_t i = 0; i < lane->answered; i++) {
-		const char *asked = lane->operations.items[i];
+	for (size_t i = 0; i < probe->answered; i++) {
+		const char *asked = probe->operations.items[i];
 		if (*asked == operation && (!operand || text_equal(asked + 1, operand)))
-			return &lane->answers[i];
+			return &probe->answers[i];
 	}
 	return NULL;
 }
 
-const struct answer *lane_call(const struct lane *lane, const struct call *call)
+const struct answer *probe_call_answer(const struct probe_run *probe, const struct call *call)
 {
 	AUTO(free) char *direct = operation_call(call, false), *forked = operation_call(call, true);
-	const struct answer *answer = lane_answer(lane, OP_CALL, direct + 1);
-	return answer ? answer : lane_answer(lane, OP_CALL, forked + 1);
+	const struct answer *answer = probe_answer(probe, OP_CALL, direct + 1);
+	return answer ? answer : probe_answer(probe, OP_CALL, forked + 1);
 }
 
 void probe_prepare(struct sandbox *sandbox, struct strv *argv)
@@ -61,32 +62,32 @@ void probe_prepare(struct sandbox *sandbox, struct strv *argv)
 static int start(void *context, size_t index, struct container **out, struct error *err)
 {
 	const struct run *run = context;
-	const struct lane *lane = &run->lanes[index];
-	if (lane->answered == lane->operations.count)
+	const struct probe_run *probe = &run->probes[index];
+	if (probe->answered == probe->operations.count)
 		return 0;
 	struct sandbox sandbox = *run->sandbox;
 	AUTO(strv_free) struct strv argv = { 0 };
 	probe_prepare(&sandbox, &argv);
-	sandbox.seccomp = lane->seccomp;
-	for (size_t i = lane->answered; i < lane->operations.count; i++)
-		strv_add(&argv, lane->operations.items[i]);
+	sandbox.seccomp = probe->seccomp;
+	for (size_t i = probe->answered; i < probe->operations.count; i++)
+		strv_add(&argv, probe->operations.items[i]);
 	TRY(container_start(&sandbox, out, err));
 	container_send(*out, "", 0);
 	return 0;
 }
 
 /* Returns whether the probe said hello. */
-static bool take_replies(struct lane *lane, const struct buf *out)
+static bool take_replies(struct probe_run *probe, const struct buf *out)
 {
 	struct reply reply;
 	size_t at = sizeof(reply);
-	for (; at + sizeof(reply) <= out->length && lane->answered < lane->operations.count;
+	for (; at + sizeof(reply) <= out->length && probe->answered < probe->operations.count;
 	     at += reply.text_length) {
 		memcpy(&reply, out->data + at, sizeof(reply));
 		at += sizeof(reply);
 		if (reply.text_length > out->length - at)
 			break;
-		*APPEND(lane->answers, lane->answered) =
+		*APPEND(probe->answers, probe->answered) =
 			(struct answer){ reply, xstrndup(out->data + at, reply.text_length) };
 	}
 	return out->length >= sizeof(reply);
@@ -95,34 +96,36 @@ static bool take_replies(struct lane *lane, const struct buf *out)
 static int finish(void *context, size_t index, const struct outcome *outcome, struct error *err)
 {
 	(void)err;
-	struct lane *lane = &((struct run *)context)->lanes[index];
-	bool greeted = outcome->ending != ENDING_ENGINE && take_replies(lane, &outcome->out);
-	lane->started |= greeted;
-	if (lane->answered == lane->operations.count)
+	struct probe_run *probe = &((struct run *)context)->probes[index];
+	bool greeted = outcome->ending != ENDING_ENGINE && take_replies(probe, &outcome->out);
+	probe->started |= greeted;
+	if (probe->answered == probe->operations.count)
 		return 0;
 
 	int signal = outcome->status - 128;
 	if (greeted && outcome->ending == ENDING_EXITED &&
 	    (signal == SIGSYS || signal == SIGSEGV) &&
-	    *lane->operations.items[lane->answered] == OP_CALL) {
-		*APPEND(lane->answers, lane->answered) = (struct answer){ .reply.signal = signal };
+	    *probe->operations.items[probe->answered] == OP_CALL) {
+		*APPEND(probe->answers, probe->answered) =
+			(struct answer){ .reply.signal = signal };
 		return BATCH_AGAIN;
 	}
-	lane->failure = outcome_text(outcome);
+	probe->failure = outcome_text(outcome);
 	return 0;
 }
 
-int lanes_run(const struct sandbox *sandbox, struct lane *lanes, size_t count, struct error *err)
+int probes_run(const struct sandbox *sandbox, struct probe_run *probes, size_t count,
+	       struct error *err)
 {
-	struct batch batch = { "Probing", count, &(struct run){ sandbox, lanes }, start, finish };
+	struct batch batch = { "Probing", count, &(struct run){ sandbox, probes }, start, finish };
 	return batch_run(sandbox->engine, &batch, err);
 }
 
-void lane_free(struct lane *lane)
+void probe_run_free(struct probe_run *probe)
 {
-	for (size_t i = 0; i < lane->answered; i++)
-		free(lane->answers[i].text);
-	free(lane->answers);
-	free(lane->failure);
-	strv_free(&lane->operations);
+	for (size_t i = 0; i < probe->answered; i++)
+		free(probe->answers[i].text);
+	free(probe->answers);
+	free(probe->failure);
+	strv_free(&probe->operations);
 }

@@ -11,7 +11,7 @@ struct answer {
 };
 
 /* Operations for one container. If a call kills the probe, the rest go on in a new one. */
-struct lane {
+struct probe_run {
 	const char *seccomp; /* as in struct sandbox */
 	struct strv operations;
 	struct answer *answers; /* for the first `answered` operations */
@@ -24,15 +24,16 @@ struct lane {
 RETURNS_NONNULL char *operation_call(const struct call *call, bool in_child);
 
 /* The answer to an operation; NULL if it was not asked or did not run. */
-const struct answer *lane_answer(const struct lane *lane, char operation, const char *operand);
+const struct answer *probe_answer(const struct probe_run *probe, char operation,
+				  const char *operand);
 
 /* The answer to a call, whether or not it was made in a child. */
-const struct answer *lane_call(const struct lane *lane, const struct call *call);
+const struct answer *probe_call_answer(const struct probe_run *probe, const struct call *call);
 
 /* Points a sandbox at the probe. `argv` receives the command and must outlive it. */
 void probe_prepare(struct sandbox *sandbox, struct strv *argv);
 
-MUST_CHECK int lanes_run(const struct sandbox *sandbox, struct lane *lanes, size_t count,
-			 struct error *err);
+MUST_CHECK int probes_run(const struct sandbox *sandbox, struct probe_run *probes, size_t count,
+			  struct error *err);
 
-void lane_free(struct lane *lane);
+void probe_run_free(struct probe_run *probe);

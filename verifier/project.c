@@ -6,9 +6,9 @@
 
 struct profiles {
 	char **texts; /* one for each tool, then seccomp.json; NULL if it cannot be read */
-	struct trial *trials;
+	struct tested_profile *tested;
 	struct strv labels;
-	size_t count, trial_count;
+	size_t count, tested_count;
 };
 
 static void profiles_free(struct profiles *profiles)
@@ -16,37 +16,38 @@ static void profiles_free(struct profiles *profiles)
 	for (size_t i = 0; i < profiles->count; i++)
 		free(profiles->texts[i]);
 	free(profiles->texts);
-	free(profiles->trials);
+	free(profiles->tested);
 	strv_free(&profiles->labels);
 }
 AUTO_VALUE(struct profiles, profiles_free)
 
-static void check_image(struct service *service, struct results *results)
+static void check_image(struct project_sandbox *box, struct results *results)
 {
 	struct error err;
-	bool same = service_check_image(service, &err) == 0;
+	bool same = project_sandbox_check_image(box, &err) == 0;
 	results_add(results, "image",
 		    (struct result){
 			    NULL, same ? CHECK_PASS : CHECK_FAIL, "none",
-			    same ? xasprintf("is the locked one, %.19s", service->image->identity)
+			    same ? xasprintf("is the locked one, %.19s", box->image->identity)
 				 : xstrdup(err.text),
 			    "the profiles were made for other code, and may break or be too wide",
 			    "run `snug record` and review what changed" });
 }
 
-/* Tools with the same profile and the same allow entries need only one trial between them. */
-static void add_trial(struct profiles *profiles, const struct manifest *manifest, const char *text,
-		      const char *tool)
+/* Tools with the same profile and the same allow entries need only one test between them. */
+static void add_tested(struct profiles *profiles, const struct manifest *manifest, const char *text,
+		       const char *tool)
 {
-	for (size_t i = 0; i < profiles->trial_count; i++)
-		if (text_equal(profiles->trials[i].profile, text) && profiles->trials[i].tool &&
-		    !permits_single_out(&manifest->allow, profiles->trials[i].tool))
+	for (size_t i = 0; i < profiles->tested_count; i++)
+		if (text_equal(profiles->tested[i].profile, text) && profiles->tested[i].tool &&
+		    !access_list_singles_out(&manifest->allow, profiles->tested[i].tool))
 			return;
 	if (tool)
 		strv_addf(&profiles->labels, "seccomp/%s.json", tool);
 	const char *label =
 		tool ? profiles->labels.items[profiles->labels.count - 1] : "seccomp.json";
-	*APPEND(profiles->trials, profiles->trial_count) = (struct trial){ label, text, tool };
+	*APPEND(profiles->tested, profiles->tested_count) =
+		(struct tested_profile){ label, text, tool };
 }
 
 static void read_profiles(const struct project *project, struct profiles *profiles,
@@ -65,7 +66,7 @@ static void read_profiles(const struct project *project, struct profiles *profil
 					 "what is deployed is not what was reviewed",
 					 "run `snug generate`, and keep changes in snug.json" });
 		if (profiles->texts[i])
-			add_trial(profiles, manifest, profiles->texts[i], tool);
+			add_tested(profiles, manifest, profiles->texts[i], tool);
 	}
 }
 
@@ -82,15 +83,15 @@ static void say_tool(struct results *results, const struct tool *tool, enum stat
 			"run `snug record`; `snug audit` shows each denial's stack" });
 }
 
-static int check_tools(const struct service *service, char *const *texts, struct results *results,
-		       struct error *err)
+static int check_tools(const struct project_sandbox *box, char *const *texts,
+		       struct results *results, struct error *err)
 {
-	const struct manifest *manifest = service->project->manifest;
+	const struct manifest *manifest = box->project->manifest;
 	const struct result *start = results_find(results, "start");
 	bool startable = start && start->status == CHECK_PASS;
 	AUTO(problems_free) struct problems problems = { 0 };
 	if (startable)
-		TRY(replay_cases(service->project, &service->sandbox, texts, true, &problems, err));
+		TRY(replay_cases(box->project, &box->sandbox, texts, true, &problems, err));
 
 	for (size_t i = 0; i < manifest->tool_count; i++) {
 		const struct tool *tool = &manifest->tools[i];
@@ -109,26 +110,27 @@ static int check_tools(const struct service *service, char *const *texts, struct
 	return 0;
 }
 
-int verify_project(struct service *service, const char *profile, struct results *results,
+int verify_project(struct project_sandbox *box, const char *profile, struct results *results,
 		   struct error *err)
 {
-	const struct manifest *manifest = service->project->manifest;
+	const struct manifest *manifest = box->project->manifest;
 	AUTO(profiles_free) struct profiles profiles = { .count = manifest->tool_count + 1 };
 	profiles.texts = xcalloc(profiles.count, sizeof(char *));
-	if (service->project->lock)
-		check_image(service, results);
+	if (box->project->lock)
+		check_image(box, results);
 	if (profile) {
 		for (size_t i = 0; i < profiles.count; i++)
 			profiles.texts[i] = xstrdup(profile);
-		*APPEND(profiles.trials, profiles.trial_count) = (struct trial){ NULL, profile };
+		*APPEND(profiles.tested, profiles.tested_count) =
+			(struct tested_profile){ NULL, profile };
 	} else {
-		read_profiles(service->project, &profiles, results);
+		read_profiles(box->project, &profiles, results);
 	}
-	if (!profiles.trial_count)
+	if (!profiles.tested_count)
 		return 0;
 
-	struct verification job = { service->sandbox, manifest, profiles.trials,
-				    profiles.trial_count };
+	struct verification job = { box->sandbox, manifest, profiles.tested,
+				    profiles.tested_count };
 	TRY(verify_container(&job, results, err));
-	return check_tools(service, profiles.texts, results, err);
+	return check_tools(box, profiles.texts, results, err);
 }

@@ -42,7 +42,7 @@ static const struct control {
 	{ "cpu", "twice the quota", .limit = "cpus", .loosened = "1" },
 };
 
-struct bench {
+struct self_test {
 	struct sandbox sound;
 	char *profile; /* the least that starts a container */
 	char *decoys;
@@ -50,23 +50,23 @@ struct bench {
 	struct results baseline;
 };
 
-static void bench_free(struct bench *bench)
+static void self_test_free(struct self_test *test)
 {
-	free(bench->profile);
-	scratch_remove(bench->decoys);
-	results_free(&bench->baseline);
+	free(test->profile);
+	scratch_remove(test->decoys);
+	results_free(&test->baseline);
 }
-AUTO_VALUE(struct bench, bench_free)
+AUTO_VALUE(struct self_test, self_test_free)
 
-static int make_decoys(struct bench *bench, struct error *err)
+static int make_decoys(struct self_test *test, struct error *err)
 {
 	static const char *const files[] = { "shadow", "shadow-", "hosts", "hostname",
 					     "resolv.conf" };
-	TRY(scratch_create(&bench->decoys, err));
-	AUTO(free) char *etc = path_join(bench->decoys, "etc");
-	AUTO(free) char *socket = path_join(bench->decoys, "docker.sock");
+	TRY(scratch_create(&test->decoys, err));
+	AUTO(free) char *etc = path_join(test->decoys, "etc");
+	AUTO(free) char *socket = path_join(test->decoys, "docker.sock");
 	if (mkdir(etc, 0755) < 0 || chmod(etc, 0755) < 0 || mknod(socket, S_IFSOCK | 0600, 0) < 0)
-		return error_errno(err, "%s", bench->decoys);
+		return error_errno(err, "%s", test->decoys);
 	for (size_t i = 0; i < COUNT(files); i++) {
 		AUTO(free) char *path = path_join(etc, files[i]);
 		TRY(file_create(path, "", 0, 0644, err));
@@ -74,10 +74,10 @@ static int make_decoys(struct bench *bench, struct error *err)
 	return 0;
 }
 
-static int try_weakened(struct bench *bench, const struct sandbox *sandbox, const char *profile,
+static int try_weakened(struct self_test *test, const struct sandbox *sandbox, const char *profile,
 			const char *id, const char *change, struct error *err)
 {
-	const struct result *before = results_find(&bench->baseline, id);
+	const struct result *before = results_find(&test->baseline, id);
 	struct result result = { NULL,
 				 CHECK_FAIL,
 				 "none",
@@ -87,16 +87,16 @@ static int try_weakened(struct bench *bench, const struct sandbox *sandbox, cons
 	if (before->status != CHECK_PASS) {
 		result.status = before->status == CHECK_SKIP ? CHECK_SKIP : CHECK_FAIL;
 		result.detail = xasprintf("not green to begin with: %s", before->detail);
-		results_add(bench->results, id, result);
+		results_add(test->results, id, result);
 		return 0;
 	}
 
 	AUTO(results_free) struct results weakened = { 0 };
 	struct verification job = { *sandbox,
 				    NULL,
-				    &(struct trial){ NULL, profile },
+				    &(struct tested_profile){ NULL, profile },
 				    1,
-				    .expected = &bench->sound.limits,
+				    .expected = &test->sound.limits,
 				    .only = id };
 	TRY(verify_container(&job, &weakened, err));
 	const struct result *after = results_find(&weakened, id);
@@ -105,20 +105,20 @@ static int try_weakened(struct bench *bench, const struct sandbox *sandbox, cons
 	result.layer = before->layer;
 	result.detail = xasprintf("%s with %s: %s", red ? "goes red" : "does not go red", change,
 				  after->detail);
-	results_add(bench->results, id, result);
+	results_add(test->results, id, result);
 	return 0;
 }
 
-static int weaken_sandbox(struct bench *bench, const struct control *control, struct error *err)
+static int weaken_sandbox(struct self_test *test, const struct control *control, struct error *err)
 {
-	struct sandbox sandbox = bench->sound;
+	struct sandbox sandbox = test->sound;
 	const char *decoy = control->weakness.mount_source;
-	AUTO(free) char *source = decoy ? path_join(bench->decoys, decoy) : NULL;
+	AUTO(free) char *source = decoy ? path_join(test->decoys, decoy) : NULL;
 	sandbox.weakness = control->weakness;
 	sandbox.weakness.mount_source = source;
 	if (control->limit)
 		TRY(limits_set(&sandbox.limits, control->limit, control->loosened, err));
-	return try_weakened(bench, &sandbox, bench->profile, control->id, control->change, err);
+	return try_weakened(test, &sandbox, test->profile, control->id, control->change, err);
 }
 
 /* Takes the call out of every refusing rule, and allows just the hazard. */
@@ -138,10 +138,10 @@ static void open_hazard(struct profile *profile, const struct hazard *hazard)
 	profile_add_rule(profile, hazard->call->name, SECCOMP_RET_ALLOW, &test, test.value != 0);
 }
 
-static int weaken_profile(struct bench *bench, const struct check *check, struct error *err)
+static int weaken_profile(struct self_test *test, const struct check *check, struct error *err)
 {
 	if (check->judge == judge_start)
-		return try_weakened(bench, &bench->sound, "{\"defaultAction\": \"SCMP_ACT_ERRNO\"}",
+		return try_weakened(test, &test->sound, "{\"defaultAction\": \"SCMP_ACT_ERRNO\"}",
 				    check->id, "a profile that allows nothing", err);
 	AUTO(free) struct call *calls = NULL;
 	size_t count = 0, total;
@@ -152,31 +152,33 @@ static int weaken_profile(struct bench *bench, const struct check *check, struct
 		hazard++;
 
 	AUTO(profile_free) struct profile *profile = NULL;
-	TRY(profile_parse(bench->profile, strlen(bench->profile), &TARGET_NATIVE, &profile, err));
+	TRY(profile_parse(test->profile, strlen(test->profile), &ENGINE_MODEL_NATIVE, &profile,
+			  err));
 	open_hazard(profile, hazard);
 	if (check->judge == judge_entry_point)
 		strv_add(&profile->architectures, abis[check->abi].profile_name);
 	AUTO(free) char *text = profile_to_text(profile);
-	return try_weakened(bench, &bench->sound, text, check->id, "one more rule", err);
+	return try_weakened(test, &test->sound, text, check->id, "one more rule", err);
 }
 
 int verify_self_test(struct engine *engine, const struct image *image, struct results *results,
 		     struct error *err)
 {
-	AUTO(bench_free)
-	struct bench bench = { { engine, image, .limits = LIMITS_DEFAULT }, .results = results };
+	AUTO(self_test_free)
+	struct self_test test = { { engine, image, .limits = LIMITS_DEFAULT }, .results = results };
 	AUTO(policy_free) struct policy policy = { 0 };
-	policy_add(&policy, &(struct grants){ ABI_NATIVE, true, START_BARE | START_BARE_CRUN });
-	bench.profile = policy_text(&policy);
-	TRY(make_decoys(&bench, err));
-	struct verification sound = { bench.sound, NULL, &(struct trial){ NULL, bench.profile },
-				      1 };
-	TRY(verify_container(&sound, &bench.baseline, err));
+	policy_add(&policy,
+		   &(struct policy_input){ ABI_NATIVE, true, START_BARE | START_BARE_CRUN });
+	test.profile = policy_text(&policy);
+	TRY(make_decoys(&test, err));
+	struct verification sound = { test.sound, NULL,
+				      &(struct tested_profile){ NULL, test.profile }, 1 };
+	TRY(verify_container(&sound, &test.baseline, err));
 
 	for (size_t i = 0; i < check_count; i++)
 		if (checks[i].traits & EACH_PROFILE)
-			TRY(weaken_profile(&bench, &checks[i], err));
+			TRY(weaken_profile(&test, &checks[i], err));
 	for (size_t i = 0; i < COUNT(controls); i++)
-		TRY(weaken_sandbox(&bench, &controls[i], err));
+		TRY(weaken_sandbox(&test, &controls[i], err));
 	return 0;
 }

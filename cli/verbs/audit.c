@@ -11,8 +11,8 @@
 #include <signal.h>
 
 struct audit {
-	struct service service;
-	struct grants grants;
+	struct project_sandbox box;
+	struct policy_input input;
 	struct filter *filter;
 	struct trace trace;
 	struct strv notes;
@@ -26,7 +26,7 @@ static void audit_free(struct audit *audit)
 	trace_free(&audit->trace);
 	strv_free(&audit->notes);
 	json_object_put(audit->result);
-	service_close(&audit->service);
+	project_sandbox_close(&audit->box);
 }
 AUTO_VALUE(struct audit, audit_free)
 
@@ -72,33 +72,33 @@ static void note_ending(struct audit *audit, int status, const char *trouble)
 static int audit_tool(const struct invocation *call, const char *profile, struct audit *audit,
 		      struct error *err)
 {
-	struct service *service = &audit->service;
+	struct project_sandbox *box = &audit->box;
 	const struct tool *tool;
 	AUTO(json_object_put) struct json_object *args = NULL;
 	AUTO(free) char *own = NULL, *work = NULL;
 	unsigned needs = (profile ? 0 : NEED_LOCK) | (flag_value(call, "allow") ? NEED_WRITE : 0);
-	TRY(project_open(call->dir, needs, &service->project, err));
-	TRY(manifest_callable(service->project->manifest, call->args.items[0], &tool, err));
+	TRY(project_open(call->dir, needs, &box->project, err));
+	TRY(manifest_callable(box->project->manifest, call->args.items[0], &tool, err));
 	TRY(read_call_args(call->args.items[1], &args, err));
 	if (flag_value(call, "work"))
 		TRY(workdir_adopt(flag_value(call, "work"), &work, err));
-	TRY(service_open_engine(service, engine_choice_of(call), false, err));
+	TRY(project_sandbox_open_engine(box, engine_choice_of(call), false, err));
 
 	/* An audit is how people find out what a moved image or an edited profile does. */
-	int r = profile ? 0 : project_read_profile(service->project, tool->name, &own, err);
+	int r = profile ? 0 : project_read_profile(box->project, tool->name, &own, err);
 	if (r < 0 && !own)
 		return r;
 	if (r < 0)
 		strv_add(&audit->notes, err->text);
-	if (service->project->lock && service_check_image(service, err) < 0)
+	if (box->project->lock && project_sandbox_check_image(box, err) < 0)
 		strv_add(&audit->notes, err->text);
-	json_set_engine(audit->result, service->engine);
-	struct target target = engine_target(service->engine);
-	TRY(filter_from_text(profile ? profile : own, &target, &audit->filter, err));
-	audit->grants = project_grants(service->project, tool->name);
+	json_set_engine(audit->result, box->engine);
+	struct engine_model model = engine_model_of(box->engine);
+	TRY(filter_from_text(profile ? profile : own, &model, &audit->filter, err));
+	audit->input = project_policy_input(box->project, tool->name);
 	note_runtime_needs(audit, 0);
 
-	struct sandbox sandbox = service->sandbox;
+	struct sandbox sandbox = box->sandbox;
 	sandbox.work = work;
 	AUTO(container_release) struct container *container = NULL;
 	TRY(trace_start(&sandbox, &(struct trace_plan){ audit->filter }, &container, err));
@@ -121,22 +121,22 @@ static int audit_tool(const struct invocation *call, const char *profile, struct
 static int find_filter(const struct run_command *command, const char *profile, struct audit *audit,
 		       struct error *err)
 {
-	struct service *service = &audit->service;
+	struct project_sandbox *box = &audit->box;
 	AUTO(command_free) struct run_command idle = { 0 };
 	strv_append(&idle.options, &command->options);
 	command_drop(&idle, "name cidfile " COMMAND_REPLACED, NULL);
-	TRY(engine_resolve(service->engine, command->image, ".", &service->image, err));
-	strv_add(&service->entrypoint, GUEST_BIN "/tracer");
+	TRY(engine_resolve(box->engine, command->image, ".", &box->image, err));
+	strv_add(&box->entrypoint, GUEST_BIN "/tracer");
 
 	AUTO(inspection_free) struct inspection inspection = { 0 };
-	TRY(container_inspect(&(struct sandbox){ service->engine, service->image, &idle,
-						 .argv = &service->entrypoint },
-			      &inspection, err));
+	TRY(container_inspect(
+		&(struct sandbox){ box->engine, box->image, &idle, .argv = &box->entrypoint },
+		&inspection, err));
 	if (!profile && !inspection.seccomp)
 		strv_add(&audit->notes,
 			 "the command names no profile, so snug's copy of Docker's current "
 			 "default was used");
-	return inspection_filter(&inspection, service->engine, profile, &audit->filter, err);
+	return inspection_filter(&inspection, box->engine, profile, &audit->filter, err);
 }
 
 static int audit_command(const struct invocation *call, const char *profile, struct audit *audit,
@@ -145,25 +145,26 @@ static int audit_command(const struct invocation *call, const char *profile, str
 	AUTO(command_free) struct run_command command = { 0 };
 	AUTO(strv_free) struct strv dropped = { 0 };
 	TRY(command_parse(&call->command, &command, err));
-	once_adapt_command(&command, &dropped);
+	command_trace_adapt(&command, &dropped);
 	note_dropped(&dropped);
-	audit->service.engine = engine_for_command(&command, out_progress);
-	json_set_engine(audit->result, audit->service.engine);
+	audit->box.engine = engine_for_command(&command, out_progress);
+	json_set_engine(audit->result, audit->box.engine);
 	TRY(find_filter(&command, profile, audit, err));
 	note_runtime_needs(audit, command_start_needs(&command));
 
-	AUTO(once_free) struct once once = { 0 };
-	TRY(once_in_container(audit->service.engine, &command, (struct trace_plan){ audit->filter },
-			      workload_stdio(call), &once, err));
-	usage_merge(&audit->trace.usage, &once.trace.usage);
-	note_ending(audit, once.trace.stopping ? 0 : once.status, once.trouble);
+	AUTO(command_trace_free) struct command_trace traced = { 0 };
+	TRY(command_trace_in_container(audit->box.engine, &command,
+				       (struct trace_plan){ audit->filter }, workload_stdio(call),
+				       &traced, err));
+	usage_merge(&audit->trace.usage, &traced.trace.usage);
+	note_ending(audit, traced.trace.stopping ? 0 : traced.status, traced.trouble);
 	return 0;
 }
 
 /* libc tries several newer calls in every program; listing each as a denial would bury the rest. */
-static bool is_routine(const struct sighting *denial, enum standing standing)
+static bool is_routine(const struct sighting *denial, enum denial_kind kind)
 {
-	return standing == STANDING_LOOK_UP && verdict_errno(denial->verdict) == ENOSYS &&
+	return kind == DENIAL_LOOK_UP && verdict_errno(denial->verdict) == ENOSYS &&
 	       (denial->row->older || !ability_guarded(denial->row->ability));
 }
 
@@ -173,21 +174,21 @@ static size_t sort_denials(struct audit *audit, const char *reason, struct strv 
 	struct json_object *denials = json_set_array(audit->result, "denials");
 	AUTO(strv_free) struct strv fallbacks = { 0 };
 	size_t open = 0;
-	for (enum standing wanted = STANDING_GUARDED + 1; wanted-- > 0;) {
+	for (enum denial_kind wanted = DENIAL_GUARDED + 1; wanted-- > 0;) {
 		for (size_t i = 0; i < audit->trace.usage.count; i++) {
 			const struct sighting *denial = &audit->trace.usage.items[i];
-			if (grants_judge(&audit->grants, denial) != wanted)
+			if (denial_classify(&audit->input, denial) != wanted)
 				continue;
 			if (is_routine(denial, wanted))
 				strv_add_unique(&fallbacks, denial->row->name);
 			else
-				json_push(denials, denial_to_json(denial, &audit->grants));
-			open += wanted >= STANDING_MISSING;
-			if (wanted != STANDING_MISSING || !reason || !denial->row)
+				json_push(denials, denial_to_json(denial, &audit->input));
+			open += wanted >= DENIAL_MISSING;
+			if (wanted != DENIAL_MISSING || !reason || !denial->row)
 				continue;
 			AUTO(json_object_put)
 			struct json_object *entry =
-				permit_suggest(denial, audit->grants.tool, reason);
+				access_entry_suggest(denial, audit->input.tool, reason);
 			strv_add_unique(entries,
 					json_object_to_json_string_ext(
 						entry, JSON_C_TO_STRING_SPACED |
@@ -209,7 +210,7 @@ static int add_entries(const struct invocation *call, struct audit *audit,
 				  json_get_text(denial, "syscall"));
 	if (!entries->count)
 		return 0;
-	TRY(project_add_allow(audit->service.project, entries, err));
+	TRY(project_add_allow(audit->box.project, entries, err));
 	STRV_EACH(entry, entries)
 		strv_addf(&audit->notes, "added to \"allow\" in snug.json: %s", entry);
 
@@ -270,7 +271,7 @@ static int run(const struct invocation *call, struct error *err)
 		TRY(read_profile_text(flag_value(call, "profile"), &profile, err));
 
 	AUTO(audit_free)
-	struct audit audit = { .grants.abi = ABI_NATIVE, .result = json_object_new_object() };
+	struct audit audit = { .input.abi = ABI_NATIVE, .result = json_object_new_object() };
 	json_set_bool(audit.result, "ok", false);
 	TRY((call->command.count ? audit_command : audit_tool)(call, profile, &audit, err));
 	AUTO(strv_free) struct strv entries = { 0 };

@@ -7,19 +7,19 @@
 #include <stdio.h>
 
 /* `*kind` says which step failed. */
-static int make_call(const struct invocation *call, struct service *service, const char **kind,
+static int make_call(const struct invocation *call, struct project_sandbox *box, const char **kind,
 		     struct json_object **result, struct error *err)
 {
 	const struct tool *tool;
 	AUTO(json_object_put) struct json_object *args = NULL;
 	AUTO(free) char *profile = NULL, *work = NULL;
 	*kind = "project";
-	TRY(project_open(call->dir, NEED_LOCK, &service->project, err));
+	TRY(project_open(call->dir, NEED_LOCK, &box->project, err));
 	*kind = "request";
-	TRY(manifest_callable(service->project->manifest, call->args.items[0], &tool, err));
+	TRY(manifest_callable(box->project->manifest, call->args.items[0], &tool, err));
 	TRY(read_call_args(call->args.items[1], &args, err));
 	*kind = "profile";
-	TRY(project_read_profile(service->project, tool->name, &profile, err));
+	TRY(project_read_profile(box->project, tool->name, &profile, err));
 	*kind = "work";
 	if (flag_value(call, "work"))
 		TRY(workdir_adopt(flag_value(call, "work"), &work, err));
@@ -27,14 +27,14 @@ static int make_call(const struct invocation *call, struct service *service, con
 	/* The locked image may start while its name is checked, but gets no request before that. */
 	*kind = "engine";
 	AUTO(container_release) struct container *container = NULL;
-	TRY(service_open_engine(service, engine_choice_of(call), true, err));
-	if (!service->confirmed)
-		TRY(service_start(service, profile, work, &container, err));
+	TRY(project_sandbox_open_engine(box, engine_choice_of(call), true, err));
+	if (!box->confirmed)
+		TRY(project_sandbox_start(box, profile, work, &container, err));
 	*kind = "image";
-	TRY(service_check_image(service, err));
+	TRY(project_sandbox_check_image(box, err));
 	*kind = "engine";
 	if (!container)
-		TRY(service_start(service, profile, work, &container, err));
+		TRY(project_sandbox_start(box, profile, work, &container, err));
 	protocol_send(container, tool->name, args);
 	TRY(container_wait(container, err));
 	*result = protocol_result(&container->outcome);
@@ -43,10 +43,10 @@ static int make_call(const struct invocation *call, struct service *service, con
 
 static int run(const struct invocation *call, struct error *err)
 {
-	AUTO(service_close) struct service service = { 0 };
+	AUTO(project_sandbox_close) struct project_sandbox box = { 0 };
 	AUTO(json_object_put) struct json_object *result = NULL;
 	const char *kind;
-	if (make_call(call, &service, &kind, &result, err) < 0)
+	if (make_call(call, &box, &kind, &result, err) < 0)
 		result = protocol_failure(interrupt_pending() ? "interrupted" : kind, err->text);
 	out_json_line(result);
 	fflush(stdout);

@@ -84,12 +84,12 @@ static void print_text(const struct invocation *call, const struct differences *
 
 static int run(const struct invocation *call, struct error *err)
 {
-	AUTO(target_free) struct target target = { 0 };
+	AUTO(engine_model_free) struct engine_model model = { 0 };
 	AUTO(filter_free) struct filter *before = NULL, *after = NULL;
 	AUTO(differences_free) struct differences differences = { 0 };
-	TRY(target_of(call, &target, err));
-	TRY(filter_load(call->args.items[0], &target, &before, err));
-	TRY(filter_load(call->args.items[1], &target, &after, err));
+	TRY(engine_model_from_flags(call, &model, err));
+	TRY(filter_load(call->args.items[0], &model, &before, err));
+	TRY(filter_load(call->args.items[1], &model, &after, err));
 	TRY(filter_diff(before, after, &differences, err));
 	if (call->json) {
 		AUTO(json_object_put) struct json_object *result = json_object_new_object();

@@ -61,11 +61,11 @@ static bool check_tracing(struct json_object *list)
 		return add(list, "tracing", err.text, "set SNUG_CACHE to a folder of your own");
 	AUTO(strv_free) struct strv argv = { 0 };
 	strv_addf(&argv, "%s/probe", guests);
-	AUTO(filter_free) struct filter *guard = NULL;
-	AUTO(once_free) struct once once = { 0 };
-	if (trace_guard(&(struct grants){ ABI_NATIVE }, true, &guard, &err) < 0 ||
-	    once_on_host(&argv, (struct trace_plan){ guard, true }, (int[]){ -1, -1, -1 }, &once,
-			 &err) < 0)
+	AUTO(filter_free) struct filter *filter = NULL;
+	AUTO(command_trace_free) struct command_trace traced = { 0 };
+	if (recording_filter(&(struct policy_input){ ABI_NATIVE }, true, &filter, &err) < 0 ||
+	    command_trace_on_host(&argv, (struct trace_plan){ filter, true }, (int[]){ -1, -1, -1 },
+				  &traced, &err) < 0)
 		return add(list, "tracing", err.text,
 			   "use Linux 5.3 or later with kernel.yama.ptrace_scope at most 1, and a "
 			   "SNUG_CACHE "

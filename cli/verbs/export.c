@@ -35,7 +35,7 @@ static int to_oci(struct export *job, struct error *err)
 {
 	(void)err;
 	AUTO(profile_free)
-	struct profile *applied = profile_select(job->subject.profile, &job->subject.target);
+	struct profile *applied = profile_select(job->subject.profile, &job->subject.model);
 	add_json(job, profile_to_json(applied));
 	return 0;
 }
@@ -97,7 +97,7 @@ static int to_kubernetes(struct export *job, struct error *err)
 		strv_add(&job->notes,
 			 "a cluster cannot mount the builtin entrypoint; build it into the image");
 	AUTO(json_object_put) struct json_object *objects = NULL;
-	TRY(kubernetes_export(subject->profile, &subject->target, &workload, &objects, &job->notes,
+	TRY(kubernetes_export(subject->profile, &subject->model, &workload, &objects, &job->notes,
 			      err));
 	if (job->call->json) {
 		struct json_object *list = json_object_new_object();
@@ -131,15 +131,15 @@ static int run(const struct invocation *call, struct error *err)
 	if (profile->unconfined)
 		return error_set(err, -EINVAL, "%s sets no filter, so there is nothing to export",
 				 job.subject.path);
-	size_t gated = 0;
+	size_t scoped = 0;
 	for (size_t i = 0; i < profile->rule_count; i++)
-		gated += rule_has_gate(&profile->rules[i]);
-	if (gated)
+		scoped += rule_has_scope(&profile->rules[i]);
+	if (scoped)
 		strv_addf(&job.notes,
 			  "%s has no includes or excludes, so %zu rules were decided for %s with "
 			  "%zu capabilities; see --arch and --caps",
-			  formats[chosen].name, gated, abis[job.filter->abi].name,
-			  job.subject.target.caps.count);
+			  formats[chosen].name, scoped, abis[job.filter->abi].name,
+			  job.subject.model.caps.count);
 	TRY(formats[chosen].write(&job, err));
 	note_all(&job.notes);
 	return write_product(call, job.product.data, job.product.length, err);

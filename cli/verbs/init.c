@@ -16,12 +16,12 @@ static int run(const struct invocation *call, struct error *err)
 	TRY(file_make_dirs(call->dir, 0777, err));
 
 	AUTO(json_object_put) struct json_object *root = NULL;
-	int r = starter_for_image(image, call->dir, engine_choice_of(call), &root, err);
+	int r = first_manifest_for_image(image, call->dir, engine_choice_of(call), &root, err);
 	if (r == -EINTR || r == -EINVAL)
 		return r;
 	if (r < 0) {
 		out_note("the image was not tried, so the cases are generic: %s", err->text);
-		root = starter_generic(image);
+		root = first_manifest_generic(image);
 	}
 	if (call->engine)
 		json_set_text(root, "engine", call->engine);

@@ -46,7 +46,7 @@ static int run(const struct invocation *call, struct error *err)
 	AUTO(subject_free) struct subject subject = { 0 };
 	TRY(subject_open(call, call->args.count ? call->args.items[0] : NULL, &subject, err));
 	AUTO(findings_free) struct findings findings = { 0 };
-	profile_lint(subject.profile, &subject.target, &findings);
+	profile_lint(subject.profile, &subject.model, &findings);
 	bool fine = !findings.counts[SEVERITY_ERROR] &&
 		    !(flag_value(call, "strict") && findings.counts[SEVERITY_WARNING]);
 	if (call->json)

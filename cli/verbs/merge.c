@@ -6,15 +6,15 @@
 
 static int run(const struct invocation *call, struct error *err)
 {
-	AUTO(target_free) struct target target = { 0 };
+	AUTO(engine_model_free) struct engine_model model = { 0 };
 	AUTO(profile_free) struct profile *merged = NULL;
 	AUTO(strv_free) struct strv notes = { 0 };
-	TRY(target_of(call, &target, err));
-	TRY(profile_load(call->args.items[0], &target, &merged, err));
+	TRY(engine_model_from_flags(call, &model, err));
+	TRY(profile_load(call->args.items[0], &model, &merged, err));
 	for (size_t i = 1; i < call->args.count; i++) {
 		AUTO(profile_free) struct profile *so_far = MOVE(merged), *next = NULL;
-		TRY(profile_load(call->args.items[i], &target, &next, err));
-		int r = profile_merge(so_far, next, flag_value(call, "intersect") != NULL, &target,
+		TRY(profile_load(call->args.items[i], &model, &next, err));
+		int r = profile_merge(so_far, next, flag_value(call, "intersect") != NULL, &model,
 				      &merged, &notes, err);
 		if (r < 0)
 			return error_wrap(err, r, "%s with %s", call->args.items[i - 1],

@@ -6,7 +6,7 @@
 #include "tracer/record_cases.h"
 
 struct run {
-	struct service service;
+	struct project_sandbox box;
 	struct lock *previous;
 	struct usage *usages;
 	char **profiles;
@@ -26,15 +26,15 @@ static void run_free(struct run *run)
 	problems_free(&run->problems);
 	json_object_put(run->result);
 	lock_free(run->previous);
-	service_close(&run->service);
+	project_sandbox_close(&run->box);
 }
 AUTO_VALUE(struct run, run_free)
 
-void record_summarize(struct json_object *into, const struct grants *grants)
+void record_summarize(struct json_object *into, const struct policy_input *input)
 {
 	AUTO(strv_free) struct strv calls = { 0 }, tolerated = { 0 };
-	for (size_t i = 0; i < grants->usage->count; i++) {
-		const struct sighting *seen = &grants->usage->items[i];
+	for (size_t i = 0; i < input->usage->count; i++) {
+		const struct sighting *seen = &input->usage->items[i];
 		AUTO(free) char *name = sighting_name(seen);
 		if (!seen->row) {
 			out_note("warning: %s made %s, which is unknown; it gets ENOSYS and is in "
@@ -43,7 +43,7 @@ void record_summarize(struct json_object *into, const struct grants *grants)
 			continue;
 		}
 		strv_add_unique(&calls, name);
-		if (sighting_denied(seen) && grants_judge(grants, seen) < STANDING_MISSING)
+		if (sighting_denied(seen) && denial_classify(input, seen) < DENIAL_MISSING)
 			strv_add_unique(&tolerated, name);
 	}
 	json_set(into, "calls", json_texts(&calls));
@@ -55,22 +55,23 @@ static void report_problems(struct run *run, const char *stage)
 	struct json_object *list = json_set_array(run->result, "problems");
 	for (size_t i = 0; i < run->problems.count; i++) {
 		const struct problem *problem = &run->problems.items[i];
-		struct grants grants = project_grants(run->service.project, problem->at.tool->name);
+		struct policy_input input =
+			project_policy_input(run->box.project, problem->at.tool->name);
 		struct json_object *entry = json_push(list, json_object_new_object());
-		json_set_text(entry, "tool", grants.tool);
+		json_set_text(entry, "tool", input.tool);
 		json_set_int(entry, "case", (int64_t)problem->at.number);
 		json_set_text(entry, "stage", stage);
 		json_set_text(entry, "failure", problem->failure);
 		struct json_object *denials = json_set_array(entry, "denials");
 		for (size_t k = 0; k < problem->denials.count; k++)
-			json_push(denials, denial_to_json(&problem->denials.items[k], &grants));
+			json_push(denials, denial_to_json(&problem->denials.items[k], &input));
 	}
 }
 
 static void make_lock(struct run *run, bool exact)
 {
-	struct project *project = run->service.project;
-	const struct image *image = run->service.image;
+	struct project *project = run->box.project;
+	const struct image *image = run->box.image;
 	const struct lock *previous = run->previous = project->lock;
 	struct lock *lock = project->lock = xcalloc(1, sizeof(*lock));
 	*lock = (struct lock){ xstrdup(project->manifest->image), xstrdup(image->identity),
@@ -87,20 +88,21 @@ static void make_lock(struct run *run, bool exact)
 
 static int generate(struct run *run, bool *changed, struct error *err)
 {
-	const struct project *project = run->service.project;
+	const struct project *project = run->box.project;
 	struct json_object *tools = NULL;
 	TRY(changes_describe(project, run->previous, &tools, changed, err));
 	json_set(run->result, "tools", tools);
 	json_set_bool(run->result, "changed", *changed);
 	for (size_t i = 0; i < run->tool_count; i++) {
-		struct grants grants = project_grants(project, project->manifest->tools[i].name);
+		struct policy_input input =
+			project_policy_input(project, project->manifest->tools[i].name);
 		AUTO(policy_free) struct policy policy = { 0 };
-		policy_add(&policy, &grants);
+		policy_add(&policy, &input);
 		run->profiles[i] = policy_text(&policy);
 		struct json_object *tool = json_object_array_get_idx(tools, i);
 		json_set_int(tool, "cases", (int64_t)project->manifest->tools[i].case_count);
-		grants.usage = &run->usages[i];
-		record_summarize(tool, &grants);
+		input.usage = &run->usages[i];
+		record_summarize(tool, &input);
 	}
 
 	AUTO(policy_free) struct policy all = { 0 };
@@ -112,10 +114,10 @@ static int generate(struct run *run, bool *changed, struct error *err)
 /* Returns whether all went well. Nothing is written until the replay has passed. */
 static int record_project(const struct invocation *call, struct run *run, struct error *err)
 {
-	struct project *project = run->service.project;
+	struct project *project = run->box.project;
 	bool repin = flag_value(call, "repin"), changed;
 	bool exact = flag_value(call, "exact") || (repin && project->lock && project->lock->exact);
-	TRY(record_cases(project, &run->service.sandbox, exact, run->usages, &run->problems, err));
+	TRY(record_cases(project, &run->box.sandbox, exact, run->usages, &run->problems, err));
 	report_problems(run, "recording");
 	if (run->problems.count)
 		return false;
@@ -125,8 +127,7 @@ static int record_project(const struct invocation *call, struct run *run, struct
 	json_set_bool(run->result, "refused_repin", repin && changed);
 	if (repin && changed)
 		return false;
-	TRY(replay_cases(project, &run->service.sandbox, run->profiles, false, &run->problems,
-			 err));
+	TRY(replay_cases(project, &run->box.sandbox, run->profiles, false, &run->problems, err));
 	report_problems(run, "replay");
 	if (run->problems.count)
 		return false;
@@ -148,16 +149,16 @@ static int run_record(const struct invocation *call, struct error *err)
 				 "a project takes these from snug.json");
 
 	AUTO(run_free) struct run run = { .result = json_object_new_object() };
-	TRY(service_open(call->dir, NEED_WRITE, engine_choice_of(call), &run.service, err));
-	run.tool_count = run.service.project->manifest->tool_count;
+	TRY(project_sandbox_open(call->dir, NEED_WRITE, engine_choice_of(call), &run.box, err));
+	run.tool_count = run.box.project->manifest->tool_count;
 	run.usages = xcalloc(run.tool_count, sizeof(*run.usages));
 	run.profiles = xcalloc(run.tool_count, sizeof(*run.profiles));
 
 	json_set_bool(run.result, "ok", false);
-	json_set_engine(run.result, run.service.engine);
+	json_set_engine(run.result, run.box.engine);
 	struct json_object *image = json_set_object(run.result, "image");
-	json_set_text(image, "reference", run.service.project->manifest->image);
-	json_set_text(image, "identity", run.service.image->identity);
+	json_set_text(image, "reference", run.box.project->manifest->image);
+	json_set_text(image, "identity", run.box.image->identity);
 	json_set_array(run.result, "written");
 	int fine = record_project(call, &run, err);
 	TRY(fine);

@@ -10,4 +10,4 @@ int record_command(const struct invocation *call, struct error *err);
 void record_print(const struct invocation *call, struct json_object *result);
 
 /* Sets "calls" to the names that were seen, and "tolerated" to the harmless denials. */
-void record_summarize(struct json_object *into, const struct grants *grants);
+void record_summarize(struct json_object *into, const struct policy_input *input);

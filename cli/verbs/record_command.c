@@ -7,66 +7,67 @@
 
 #include <signal.h>
 
-static int read_permits(const struct invocation *call, const char *flag, struct permits *out,
-			struct error *err)
+static int read_access_list(const struct invocation *call, const char *flag,
+			    struct access_list *out, struct error *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 	flag_list(call, flag, &names);
 	STRV_EACH(name, &names) {
-		struct permit *permit = APPEND(out->items, out->count);
+		struct access_entry *entry = APPEND(out->items, out->count);
 		enum ability ability;
 		if (ability_find(name, &ability, err) == 0)
-			permit->abilities = ABILITY_BIT(ability);
+			entry->abilities = ABILITY_BIT(ability);
 		else if (syscall_find(name))
-			strv_add(&permit->syscalls, name);
+			strv_add(&entry->syscalls, name);
 		else
 			return error_wrap(err, -EINVAL, "--%s", flag);
 	}
 	return 0;
 }
 
-static int trace(const struct invocation *call, struct grants *grants, struct once *once,
-		 struct json_object *result, struct error *err)
+static int trace(const struct invocation *call, struct policy_input *input,
+		 struct command_trace *traced, struct json_object *result, struct error *err)
 {
 	/* There is no second run in which to find out that an optional call was needed. */
-	AUTO(filter_free) struct filter *guard = NULL;
-	TRY(trace_guard(grants, true, &guard, err));
-	struct trace_plan plan = { guard, .record = true };
+	AUTO(filter_free) struct filter *filter = NULL;
+	TRY(recording_filter(input, true, &filter, err));
+	struct trace_plan plan = { filter, .record = true };
 	if (!command_is_engine(&call->command)) {
-		grants->start = START_BARE | START_BARE_CRUN;
+		input->start = START_BARE | START_BARE_CRUN;
 		json_set_text(result, "engine", "host");
-		return once_on_host(&call->command, plan, workload_stdio(call), once, err);
+		return command_trace_on_host(&call->command, plan, workload_stdio(call), traced,
+					     err);
 	}
 
 	AUTO(command_free) struct run_command command = { 0 };
 	AUTO(strv_free) struct strv dropped = { 0 };
 	TRY(command_parse(&call->command, &command, err));
-	grants->start = command_start_needs(&command);
-	once_adapt_command(&command, &dropped);
+	input->start = command_start_needs(&command);
+	command_trace_adapt(&command, &dropped);
 	note_dropped(&dropped);
 	AUTO(engine_close) struct engine *engine = engine_for_command(&command, out_progress);
-	TRY(once_in_container(engine, &command, plan, workload_stdio(call), once, err));
+	TRY(command_trace_in_container(engine, &command, plan, workload_stdio(call), traced, err));
 	if (call->json)
 		json_set_engine(result, engine);
-	if (once->has_health && !once->trace.healthy)
+	if (traced->has_health && !traced->trace.healthy)
 		out_note("warning: the health check never passed, so some of its calls may be "
 			 "missing");
-	if (once->trace.stopping)
+	if (traced->trace.stopping)
 		out_note("anything run with `%s exec` was not recorded; record it apart and use "
 			 "`snug merge`",
 			 engine->name);
 	return 0;
 }
 
-static bool report_guarded(const struct invocation *call, const struct grants *grants,
+static bool report_guarded(const struct invocation *call, const struct policy_input *input,
 			   struct json_object *result)
 {
 	AUTO(usage_free) struct usage guarded = { 0 };
-	trace_unintended(grants->usage, grants, &guarded);
+	trace_unintended(input->usage, input, &guarded);
 	struct json_object *denials = json_set_array(result, "denials");
 	for (size_t i = 0; i < guarded.count; i++) {
 		struct json_object *denial =
-			json_push(denials, denial_to_json(&guarded.items[i], grants));
+			json_push(denials, denial_to_json(&guarded.items[i], input));
 		const char *ability = json_get_text(json_get(denial, "allow"), "ability");
 		const char *name = ability ? ability : json_get_text(denial, "syscall");
 		if (!call->json)
@@ -77,11 +78,11 @@ static bool report_guarded(const struct invocation *call, const struct grants *g
 	return guarded.count > 0;
 }
 
-static int write_profile(const char *path, const struct grants *grants, struct json_object *result,
-			 struct error *err)
+static int write_profile(const char *path, const struct policy_input *input,
+			 struct json_object *result, struct error *err)
 {
 	AUTO(policy_free) struct policy policy = { 0 };
-	policy_add(&policy, grants);
+	policy_add(&policy, input);
 	AUTO(free) char *text = policy_text(&policy);
 
 	TRY(file_replace(path, text, strlen(text), err));
@@ -92,18 +93,18 @@ static int write_profile(const char *path, const struct grants *grants, struct j
 	return 0;
 }
 
-static bool ended_well(const struct once *once, uint64_t expected)
+static bool ended_well(const struct command_trace *traced, uint64_t expected)
 {
-	int signal = once->status - 128;
-	if (once->trouble)
-		out_note("%s", once->trouble);
-	else if ((uint64_t)once->status == expected || once->trace.stopping || signal == SIGINT ||
-		 signal == SIGTERM)
+	int signal = traced->status - 128;
+	if (traced->trouble)
+		out_note("%s", traced->trouble);
+	else if ((uint64_t)traced->status == expected || traced->trace.stopping ||
+		 signal == SIGINT || signal == SIGTERM)
 		return true;
 	else
 		out_note("the command ended with exit status %d, so it may not have done its work; "
 			 "give --exit %d if that is right",
-			 once->status, once->status);
+			 traced->status, traced->status);
 	return false;
 }
 
@@ -121,28 +122,28 @@ int record_command(const struct invocation *call, struct error *err)
 	TRY(file_stage(path, "", 0, &trial, err));
 	file_discard(&trial);
 
-	AUTO(permits_free) struct permits allow = { 0 }, deny = { 0 };
-	TRY(read_permits(call, "allow", &allow, err));
-	TRY(read_permits(call, "deny", &deny, err));
-	AUTO(once_free) struct once once = { 0 };
-	struct grants grants = { ABI_NATIVE, flag_value(call, "exact") != NULL,
-				 .usage = &once.trace.usage, .allow = allow, .deny = deny };
+	AUTO(access_list_free) struct access_list allow = { 0 }, deny = { 0 };
+	TRY(read_access_list(call, "allow", &allow, err));
+	TRY(read_access_list(call, "deny", &deny, err));
+	AUTO(command_trace_free) struct command_trace traced = { 0 };
+	struct policy_input input = { ABI_NATIVE, flag_value(call, "exact") != NULL,
+				      .usage = &traced.trace.usage, .allow = allow, .deny = deny };
 	AUTO(json_object_put) struct json_object *result = json_object_new_object();
 	json_set_bool(result, "ok", false);
-	TRY(trace(call, &grants, &once, result, err));
+	TRY(trace(call, &input, &traced, result, err));
 
-	json_set_int(result, "status", once.status);
-	record_summarize(result, &grants);
+	json_set_int(result, "status", traced.status);
+	record_summarize(result, &input);
 	struct json_object *sightings = json_set_array(result, "sightings");
-	for (size_t i = 0; call->json && i < grants.usage->count; i++)
-		json_push(sightings, sighting_to_json(&grants.usage->items[i]));
-	bool stopped = report_guarded(call, &grants, result);
+	for (size_t i = 0; call->json && i < input.usage->count; i++)
+		json_push(sightings, sighting_to_json(&input.usage->items[i]));
+	bool stopped = report_guarded(call, &input, result);
 	if (stopped)
 		out_note("%s was not written", path);
 	else
-		TRY(write_profile(path, &grants, result, err));
+		TRY(write_profile(path, &input, result, err));
 
-	bool fine = !stopped && ended_well(&once, expected);
+	bool fine = !stopped && ended_well(&traced, expected);
 	json_set_bool(result, "ok", fine);
 	if (call->json)
 		out_json(result);

@@ -29,22 +29,23 @@ static struct json_object *describe_call(const struct filter *filter, const stru
 	return cell;
 }
 
-/* `grants` is NULL for a profile that is not a project's. */
+/* `input` is NULL for a profile that is not a project's. */
 static int add_column(struct json_object *columns, const char *name, const char *path,
-		      const struct target *target, const struct grants *grants, struct error *err)
+		      const struct engine_model *model, const struct policy_input *input,
+		      struct error *err)
 {
 	AUTO(filter_free) struct filter *filter = NULL;
 	AUTO(policy_free) struct policy policy = { 0 };
-	TRY(filter_load(path, target, &filter, err));
-	if (grants)
-		policy_add(&policy, grants);
+	TRY(filter_load(path, model, &filter, err));
+	if (input)
+		policy_add(&policy, input);
 	struct json_object *column = json_push(columns, json_object_new_object());
 	json_set_text(column, "name", name);
 	json_set_int(column, "size", (int64_t)explore_size(filter));
 	struct json_object *calls = json_set_object(column, "calls");
 	for (const struct syscall *row = syscalls; row < syscalls + syscall_count; row++) {
 		struct json_object *cell =
-			describe_call(filter, row, &policy, grants ? grants->usage : NULL);
+			describe_call(filter, row, &policy, input ? input->usage : NULL);
 		if (cell)
 			json_set(calls, row->name, cell);
 	}
@@ -62,10 +63,11 @@ static int add_project(const struct invocation *call, struct json_object *report
 	json_set_text(report, "image", project->lock->identity);
 	json_set_int(report, "size", (int64_t)explore_size(filter));
 	for (size_t i = 0; i < project->manifest->tool_count; i++) {
-		struct grants grants = project_grants(project, project->manifest->tools[i].name);
-		AUTO(free) char *path = project_profile_path(project, grants.tool);
-		TRY(add_column(json_get(report, "profiles"), grants.tool, path, &subject.target,
-			       &grants, err));
+		struct policy_input input =
+			project_policy_input(project, project->manifest->tools[i].name);
+		AUTO(free) char *path = project_profile_path(project, input.tool);
+		TRY(add_column(json_get(report, "profiles"), input.tool, path, &subject.model,
+			       &input, err));
 	}
 
 	/* Checks of another image say nothing about this one. */
@@ -80,9 +82,9 @@ static int add_project(const struct invocation *call, struct json_object *report
 
 static int run(const struct invocation *call, struct error *err)
 {
-	AUTO(target_free) struct target target = { 0 };
+	AUTO(engine_model_free) struct engine_model model = { 0 };
 	AUTO(strv_free) struct strv files = { 0 };
-	TRY(target_of(call, &target, err));
+	TRY(engine_model_from_flags(call, &model, err));
 	strv_append(&files, &call->args);
 	strv_add(&files, flag_value(call, "profile"));
 
@@ -91,13 +93,13 @@ static int run(const struct invocation *call, struct error *err)
 	json_set_text(report, "title", title);
 	struct json_object *columns = json_set_array(report, "profiles");
 	STRV_EACH(file, &files)
-		TRY(add_column(columns, path_base(file), file, &target, NULL, err));
+		TRY(add_column(columns, path_base(file), file, &model, NULL, err));
 	if (!files.count)
 		TRY(add_project(call, report, err));
 
-	AUTO(profile_free) struct profile *docker = profile_docker_default(abis[target.abi].host);
+	AUTO(profile_free) struct profile *docker = profile_docker_default(abis[model.abi].host);
 	AUTO(filter_free) struct filter *filter = NULL;
-	TRY(filter_compile(docker, &(struct target){ target.abi }, &filter, err));
+	TRY(filter_compile(docker, &(struct engine_model){ model.abi }, &filter, err));
 	json_set_int(report, "docker_default_size", (int64_t)explore_size(filter));
 
 	if (call->json && !flag_value(call, "output")) {

@@ -62,13 +62,13 @@ static int converse(struct mcp *mcp, struct error *err)
 
 static int serve(const struct invocation *call, struct pool_options options, struct error *err)
 {
-	AUTO(service_close) struct service service = { 0 };
-	TRY(service_open(call->dir, NEED_LOCK, engine_choice_of(call), &service, err));
-	TRY(service_check_image(&service, err));
+	AUTO(project_sandbox_close) struct project_sandbox box = { 0 };
+	TRY(project_sandbox_open(call->dir, NEED_LOCK, engine_choice_of(call), &box, err));
+	TRY(project_sandbox_check_image(&box, err));
 	out_progress_end();
-	AUTO(mcp_free) struct mcp mcp = { service.project->manifest };
+	AUTO(mcp_free) struct mcp mcp = { box.project->manifest };
 	options.context = &mcp;
-	TRY(pool_new(&service, options, &mcp.pool, err));
+	TRY(pool_new(&box, options, &mcp.pool, err));
 
 	int flags = fcntl(STDOUT_FILENO, F_GETFL);
 	fcntl(STDOUT_FILENO, F_SETFL, flags | O_NONBLOCK);

@@ -21,50 +21,50 @@ static int read_expected(const struct invocation *call, struct limits *limits, s
 
 /* A manifest is not needed, but if there is one its limits and allow entries count. */
 static int check_command(const struct invocation *call, const char *profile,
-			 struct service *service, struct results *results, struct error *err)
+			 struct project_sandbox *box, struct results *results, struct error *err)
 {
-	int r = project_open(call->dir, 0, &service->project, err);
+	int r = project_open(call->dir, 0, &box->project, err);
 	if (r < 0 && (r != -ENOENT || flag_value(call, "directory")))
 		return r;
 	AUTO(command_free) struct run_command command = { 0 };
 	AUTO(strv_free) struct strv dropped = { 0 };
 	TRY(command_parse(&call->command, &command, err));
-	service->engine = engine_for_command(&command, out_progress);
-	TRY(engine_resolve(service->engine, command.image, ".", &service->image, err));
+	box->engine = engine_for_command(&command, out_progress);
+	TRY(engine_resolve(box->engine, command.image, ".", &box->image, err));
 	if (flag_value(call, "self-test"))
-		return verify_self_test(service->engine, service->image, results, err);
+		return verify_self_test(box->engine, box->image, results, err);
 
 	verify_adapt_command(&command, &dropped);
 	out_note("the command's entrypoint is replaced by snug's probe");
 	note_dropped(&dropped);
-	const struct manifest *manifest = service->project ? service->project->manifest : NULL;
+	const struct manifest *manifest = box->project ? box->project->manifest : NULL;
 	struct verification job = {
-		.sandbox = { service->engine, service->image, &command,
+		.sandbox = { box->engine, box->image, &command,
 			     manifest ? manifest->limits : LIMITS_DEFAULT },
 		.manifest = manifest,
-		.trials = &(struct trial){ NULL, profile },
-		.trial_count = 1,
+		.tested = &(struct tested_profile){ NULL, profile },
+		.tested_count = 1,
 		.work_path = flag_value(call, "work-path"),
 	};
 	TRY(read_expected(call, &job.sandbox.limits, err));
 	/* The runtime decides how a profile compiles, so it must be known first. */
-	free(engine_describe(service->engine));
+	free(engine_describe(box->engine));
 	return verify_container(&job, results, err);
 }
 
 static int check_project(const struct invocation *call, const char *profile,
-			 struct service *service, struct results *results, struct error *err)
+			 struct project_sandbox *box, struct results *results, struct error *err)
 {
 	bool self_test = flag_value(call, "self-test");
 	if (flag_value(call, "limit") || flag_value(call, "work-path"))
 		return error_set(err, -EINVAL,
 				 "--limit and --work-path go with a command after --");
-	TRY(service_open(call->dir, profile || self_test ? 0 : NEED_LOCK, engine_choice_of(call),
-			 service, err));
-	free(engine_describe(service->engine));
+	TRY(project_sandbox_open(call->dir, profile || self_test ? 0 : NEED_LOCK,
+				 engine_choice_of(call), box, err));
+	free(engine_describe(box->engine));
 	if (self_test)
-		return verify_self_test(service->engine, service->image, results, err);
-	return verify_project(service, profile, results, err);
+		return verify_self_test(box->engine, box->image, results, err);
+	return verify_project(box, profile, results, err);
 }
 
 /* For `snug report`. Failing to keep them is no reason to fail the gate. */
@@ -91,14 +91,14 @@ static int run(const struct invocation *call, struct error *err)
 	if (flag_value(call, "profile"))
 		TRY(read_profile_text(flag_value(call, "profile"), &profile, err));
 
-	AUTO(service_close) struct service service = { 0 };
-	TRY((call->command.count ? check_command : check_project)(call, profile, &service, &results,
+	AUTO(project_sandbox_close) struct project_sandbox box = { 0 };
+	TRY((call->command.count ? check_command : check_project)(call, profile, &box, &results,
 								  err));
 
 	AUTO(json_object_put) struct json_object *result = json_object_new_object();
 	json_set_bool(result, "ok", results_ok(&results));
-	json_set_engine(result, service.engine);
-	json_set_text(result, "image", service.image->identity);
+	json_set_engine(result, box.engine);
+	json_set_text(result, "image", box.image->identity);
 	json_set(result, "checks", results_to_json(&results));
 	if (!call->command.count && !profile && !flag_value(call, "self-test"))
 		keep_for_report(call, result);

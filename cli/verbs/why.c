@@ -102,24 +102,25 @@ static void set_origin(struct json_object *result, const struct subject *subject
 			   *uses = json_set_array(result, "uses");
 	enum origin strongest = ORIGIN_NONE;
 	for (size_t i = 0; i < manifest->tool_count; i++) {
-		struct grants grants = project_grants(subject->project, manifest->tools[i].name);
-		if (subject->tool && !text_equal(subject->tool, grants.tool))
+		struct policy_input input =
+			project_policy_input(subject->project, manifest->tools[i].name);
+		if (subject->tool && !text_equal(subject->tool, input.tool))
 			continue;
 		AUTO(policy_free) struct policy policy = { 0 };
-		policy_add(&policy, &grants);
+		policy_add(&policy, &input);
 		enum origin origin = refused ? ORIGIN_NONE : policy.origins[syscall_row(row)];
-		const struct permit *permit = permit_find(origin ? &grants.allow : &grants.deny,
-							  grants.tool, row, row->ability);
-		const struct sighting *seen = usage_find_call(grants.usage, row);
+		const struct access_entry *entry = access_list_find(
+			origin ? &input.allow : &input.deny, input.tool, row, row->ability);
+		const struct sighting *seen = usage_find_call(input.usage, row);
 		strongest = origin > strongest ? origin : strongest;
-		if (permit)
-			json_set_text(result, "reason", permit->reason);
+		if (entry)
+			json_set_text(result, "reason", entry->reason);
 		if (origin)
-			json_push(tools, json_text(grants.tool));
+			json_push(tools, json_text(input.tool));
 		if (!seen)
 			continue;
 		struct json_object *use = json_push(uses, sighting_to_json(seen));
-		json_set_text(use, "tool", grants.tool);
+		json_set_text(use, "tool", input.tool);
 		json_set_bool(use, "denied", sighting_denied(seen));
 	}
 	json_set_text(result, "origin", strongest ? origin_name(strongest) : NULL);
@@ -167,7 +168,7 @@ static int run(const struct invocation *invocation, struct error *err)
 	AUTO(filter_free) struct filter *filter = NULL;
 	TRY(subject_open(invocation, NULL, &subject, err));
 	TRY(subject_compile(&subject, &filter, err));
-	struct sighting asked = { .call.abi = subject.target.abi };
+	struct sighting asked = { .call.abi = subject.model.abi };
 	TRY(read_call(&invocation->args, &asked.call, err));
 	sighting_identify(&asked);
 

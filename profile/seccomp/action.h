@@ -4,17 +4,17 @@
 #include "profile/seccomp/bpf.h"
 
 /* How far a call gets. Verdicts compare as wider or narrower by this. */
-enum reach {
-	REACH_REFUSED,
-	REACH_DEFERRED,
-	REACH_ALLOWED
+enum passage {
+	PASSAGE_REFUSED,
+	PASSAGE_DEFERRED,
+	PASSAGE_ALLOWED
 };
 
 struct action {
 	const char *profile_name; /* SCMP_ACT_... */
 	const char *word; /* in snug's own results */
 	uint32_t kind;
-	enum reach reach;
+	enum passage passage;
 	bool takes_errno;
 };
 

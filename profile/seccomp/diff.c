@@ -16,7 +16,8 @@ const char *change_name(enum change change)
 static bool note_difference(const uint32_t *verdicts, const struct call *example, void *context)
 {
 	struct search *search = context;
-	enum reach before = action_of(verdicts[0])->reach, after = action_of(verdicts[1])->reach;
+	enum passage before = action_of(verdicts[0])->passage,
+		     after = action_of(verdicts[1])->passage;
 	enum change change = CHANGE_ANSWER;
 	if (before != after)
 		change = after > before ? CHANGE_WIDER : CHANGE_NARROWER;

@@ -1,4 +1,4 @@
-/* Which of a profile's gated rules apply to a container. */
+/* Which of a profile's scoped rules apply to a container. */
 #include "base/alloc.h"
 #include "base/text.h"
 #include "profile/seccomp/profile.h"
@@ -13,12 +13,12 @@ static const char capabilities[] =
 	"MAC_OVERRIDE MAC_ADMIN SYSLOG WAKE_ALARM BLOCK_SUSPEND AUDIT_READ PERFMON BPF "
 	"CHECKPOINT_RESTORE";
 
-void target_free(struct target *target)
+void engine_model_free(struct engine_model *model)
 {
-	strv_free(&target->caps);
+	strv_free(&model->caps);
 }
 
-int target_add_cap(struct target *target, const char *name, struct error *err)
+int engine_model_add_cap(struct engine_model *model, const char *name, struct error *err)
 {
 	AUTO(strv_free) struct strv known = { 0 };
 	strv_split(&known, capabilities, " ");
@@ -27,7 +27,7 @@ int target_add_cap(struct target *target, const char *name, struct error *err)
 	STRV_EACH(cap, &known) {
 		if (strcasecmp(bare, cap) == 0 || strcasecmp(bare, "all") == 0) {
 			AUTO(free) char *full = xasprintf("CAP_%s", cap);
-			strv_add_unique(&target->caps, full);
+			strv_add_unique(&model->caps, full);
 			found = true;
 		}
 	}
@@ -43,23 +43,23 @@ static bool kernel_at_least(const char *version)
 	return uname(&host) == 0 && strverscmp(host.release, version) >= 0;
 }
 
-static size_t caps_held(const struct gate *gate, const struct target *target)
+static size_t caps_held(const struct rule_scope *scope, const struct engine_model *model)
 {
 	size_t held = 0;
-	STRV_EACH(cap, &gate->caps)
-		held += strv_contains(&target->caps, cap);
+	STRV_EACH(cap, &scope->caps)
+		held += strv_contains(&model->caps, cap);
 	return held;
 }
 
-bool rule_applies(const struct rule *rule, const struct target *target)
+bool rule_applies(const struct rule *rule, const struct engine_model *model)
 {
-	const struct gate *in = &rule->includes, *ex = &rule->excludes;
-	const char *host = abis[abis[target->abi].host].go_name;
-	if (strv_contains(&ex->arches, host) || caps_held(ex, target))
+	const struct rule_scope *in = &rule->includes, *ex = &rule->excludes;
+	const char *host = abis[abis[model->abi].host].go_name;
+	if (strv_contains(&ex->arches, host) || caps_held(ex, model))
 		return false;
 	if ((in->arches.count && !strv_contains(&in->arches, host)) ||
-	    caps_held(in, target) < in->caps.count)
+	    caps_held(in, model) < in->caps.count)
 		return false;
-	return target->podman || (!(ex->min_kernel && kernel_at_least(ex->min_kernel)) &&
-				  (!in->min_kernel || kernel_at_least(in->min_kernel)));
+	return model->podman || (!(ex->min_kernel && kernel_at_least(ex->min_kernel)) &&
+				 (!in->min_kernel || kernel_at_least(in->min_kernel)));
 }

@@ -186,7 +186,7 @@ int explore(const struct filter *const *filters, size_t count, const struct ques
 
 static bool take_admitted(const uint32_t *verdicts, const struct call *example, void *context)
 {
-	if (action_of(verdicts[0])->reach == REACH_REFUSED)
+	if (action_of(verdicts[0])->passage == PASSAGE_REFUSED)
 		return false;
 	if (context)
 		*(struct call *)context = *example;

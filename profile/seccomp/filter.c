@@ -77,9 +77,9 @@ static int add_rule(context *compiler, const struct rule *rule, struct error *er
 }
 
 static int check_runtime(const struct profile *profile, const struct filter *filter,
-			 const struct target *target, struct error *err)
+			 const struct engine_model *model, struct error *err)
 {
-	for (size_t i = 0; target->runtime == RUNTIME_CRUN && i < profile->oddity_count; i++)
+	for (size_t i = 0; model->runtime == RUNTIME_CRUN && i < profile->oddity_count; i++)
 		if (profile->oddities[i].kind == ODD_STRAY_ERRNO)
 			return error_set(err, -EINVAL, "%s: crun refuses an errno on this action",
 					 profile->oddities[i].place);
@@ -91,7 +91,7 @@ static int check_runtime(const struct profile *profile, const struct filter *fil
 	for (size_t i = 0; i < filter->resolved->rule_count; i++) {
 		const struct rule *rule = &filter->resolved->rules[i];
 		conditional += rule->condition_count ? rule->names.count : 0;
-		if (target->runtime != RUNTIME_RUNC)
+		if (model->runtime != RUNTIME_RUNC)
 			continue;
 		if (strv_contains(&rule->names, ""))
 			return error_set(err, -EINVAL, "syscalls[%zu]: runc refuses an empty name",
@@ -108,12 +108,12 @@ static int check_runtime(const struct profile *profile, const struct filter *fil
 }
 
 /* The highest number that any rule names, even a rule that is dropped; 0 if there is none. */
-static uint32_t highest_named(const struct profile *profile, const struct target *target,
+static uint32_t highest_named(const struct profile *profile, const struct engine_model *model,
 			      enum abi abi)
 {
 	int highest = 0;
 	for (size_t i = 0; i < profile->rule_count; i++) {
-		if (!rule_applies(&profile->rules[i], target))
+		if (!rule_applies(&profile->rules[i], model))
 			continue;
 		STRV_EACH(name, &profile->rules[i].names) {
 			int number = seccomp_syscall_resolve_name_arch(abis[abi].token, name);
@@ -125,18 +125,18 @@ static uint32_t highest_named(const struct profile *profile, const struct target
 
 /* runc answers ENOSYS for calls newer than any that the profile names, so that libc falls back. */
 static void emit_runc_stub(struct filter *filter, const struct profile *profile,
-			   const struct target *target)
+			   const struct engine_model *model)
 {
-	if (target->runtime != RUNTIME_RUNC ||
-	    action_of(profile->default_action)->reach != REACH_REFUSED)
+	if (model->runtime != RUNTIME_RUNC ||
+	    action_of(profile->default_action)->passage != PASSAGE_REFUSED)
 		return;
 
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
 		if (abis[abi].host != filter->abi || !profile_covers(profile, abi) ||
-		    (target->old_runc &&
+		    (model->old_runc &&
 		     !strv_contains(&profile->architectures, abis[abi].profile_name)))
 			continue;
-		uint32_t highest = highest_named(profile, target, abi);
+		uint32_t highest = highest_named(profile, model, abi);
 		if (!highest)
 			continue;
 		/* x86-64 and x32 share an audit value and differ in one bit of the number. */
@@ -209,37 +209,37 @@ static int emit_rules(struct filter *filter, struct error *err)
 	return 0;
 }
 
-int filter_compile(const struct profile *profile, const struct target *target, struct filter **out,
-		   struct error *err)
+int filter_compile(const struct profile *profile, const struct engine_model *model,
+		   struct filter **out, struct error *err)
 {
 	AUTO(filter_free) struct filter *filter = xcalloc(1, sizeof(*filter));
-	filter->abi = abis[target->abi].host;
-	filter->resolved = profile_resolve(profile, target);
+	filter->abi = abis[model->abi].host;
+	filter->resolved = profile_resolve(profile, model);
 	if (profile->unconfined) {
 		emit(filter, (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
 	} else {
-		TRY(check_runtime(profile, filter, target, err));
-		emit_runc_stub(filter, profile, target);
+		TRY(check_runtime(profile, filter, model, err));
+		emit_runc_stub(filter, profile, model);
 		TRY(emit_rules(filter, err));
 	}
 	*out = MOVE(filter);
 	return 0;
 }
 
-int filter_from_text(const char *text, const struct target *target, struct filter **out,
+int filter_from_text(const char *text, const struct engine_model *model, struct filter **out,
 		     struct error *err)
 {
 	AUTO(profile_free) struct profile *profile = NULL;
-	TRY(profile_parse(text, strlen(text), target, &profile, err));
-	return filter_compile(profile, target, out, err);
+	TRY(profile_parse(text, strlen(text), model, &profile, err));
+	return filter_compile(profile, model, out, err);
 }
 
-int filter_load(const char *path, const struct target *target, struct filter **out,
+int filter_load(const char *path, const struct engine_model *model, struct filter **out,
 		struct error *err)
 {
 	AUTO(profile_free) struct profile *profile = NULL;
-	TRY(profile_load(path, target, &profile, err));
-	int r = filter_compile(profile, target, out, err);
+	TRY(profile_load(path, model, &profile, err));
+	int r = filter_compile(profile, model, out, err);
 	return r < 0 ? error_wrap(err, r, "%s", path) : 0;
 }
 

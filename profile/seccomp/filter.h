@@ -20,14 +20,14 @@ struct call {
 	uint64_t args[ARGUMENT_COUNT];
 };
 
-/* A profile that the target's runtime would refuse is -EINVAL, with the place and cause. */
-MUST_CHECK int filter_compile(const struct profile *profile, const struct target *target,
+/* A profile that the model's runtime would refuse is -EINVAL, with the place and cause. */
+MUST_CHECK int filter_compile(const struct profile *profile, const struct engine_model *model,
 			      struct filter **out, struct error *err);
 
 /* Parse and compile in one step. */
-MUST_CHECK int filter_from_text(const char *text, const struct target *target, struct filter **out,
-				struct error *err);
-MUST_CHECK int filter_load(const char *path, const struct target *target, struct filter **out,
+MUST_CHECK int filter_from_text(const char *text, const struct engine_model *model,
+				struct filter **out, struct error *err);
+MUST_CHECK int filter_load(const char *path, const struct engine_model *model, struct filter **out,
 			   struct error *err);
 
 /* Such as 20504 for libseccomp 2.5.4. */

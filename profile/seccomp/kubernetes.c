@@ -68,12 +68,12 @@ static int fit_to_operator(struct profile *profile, struct strv *notes, struct e
 }
 
 static int refuse_wider(const struct profile *original, const struct profile *exported,
-			const struct target *target, struct error *err)
+			const struct engine_model *model, struct error *err)
 {
 	AUTO(filter_free) struct filter *before = NULL, *after = NULL;
 	AUTO(differences_free) struct differences differences = { 0 };
-	TRY(filter_compile(original, target, &before, err));
-	TRY(filter_compile(exported, target, &after, err));
+	TRY(filter_compile(original, model, &before, err));
+	TRY(filter_compile(exported, model, &after, err));
 	TRY(filter_diff(before, after, &differences, err));
 	for (size_t i = 0; i < differences.count; i++) {
 		if (differences.items[i].change != CHANGE_WIDER)
@@ -167,13 +167,13 @@ static void add_job(struct json_object *list, const char *name, const struct wor
 	add_volume(pod, container, WORK_PATH, limits->work);
 }
 
-int kubernetes_export(const struct profile *profile, const struct target *target,
+int kubernetes_export(const struct profile *profile, const struct engine_model *model,
 		      const struct workload *workload, struct json_object **out, struct strv *notes,
 		      struct error *err)
 {
-	AUTO(profile_free) struct profile *applied = profile_select(profile, target);
+	AUTO(profile_free) struct profile *applied = profile_select(profile, model);
 	TRY(fit_to_operator(applied, notes, err));
-	TRY(refuse_wider(profile, applied, target, err));
+	TRY(refuse_wider(profile, applied, model, err));
 
 	AUTO(free) char *name = object_name(workload->name);
 	struct json_object *list = *out = json_object_new_array();

@@ -15,6 +15,6 @@ struct workload {
  * A list of a SeccompProfile for the Security Profiles Operator, a NetworkPolicy and a Job. What
  * Kubernetes cannot express goes in `notes`; a profile that would come out wider is -ENOTSUP.
  */
-MUST_CHECK int kubernetes_export(const struct profile *profile, const struct target *target,
+MUST_CHECK int kubernetes_export(const struct profile *profile, const struct engine_model *model,
 				 const struct workload *workload, struct json_object **out,
 				 struct strv *notes, struct error *err);

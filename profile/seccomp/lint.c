@@ -57,12 +57,13 @@ static void sort_by_severity(struct findings *findings)
 	findings->items = sorted;
 }
 
-void profile_lint(const struct profile *profile, const struct target *target, struct findings *out)
+void profile_lint(const struct profile *profile, const struct engine_model *model,
+		  struct findings *out)
 {
 	struct error refusal;
 	AUTO(filter_free) struct filter *filter = NULL;
-	struct lint lint = { profile, target, NULL, "rejected", out };
-	if (filter_compile(profile, target, &filter, &refusal) < 0)
+	struct lint lint = { profile, model, NULL, "rejected", out };
+	if (filter_compile(profile, model, &filter, &refusal) < 0)
 		lint_report(&lint, SEVERITY_ERROR, "profile", "correct or remove what is named",
 			    "no container can start: %s", refusal.text);
 	lint.filter = filter;

@@ -24,7 +24,8 @@ struct findings {
 	size_t counts[SEVERITY_COUNT];
 };
 
-void profile_lint(const struct profile *profile, const struct target *target, struct findings *out);
+void profile_lint(const struct profile *profile, const struct engine_model *model,
+		  struct findings *out);
 
 RETURNS_NONNULL const char *severity_name(enum severity severity);
 

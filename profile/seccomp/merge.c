@@ -9,7 +9,7 @@
 struct merge {
 	const struct profile *inputs[2];
 	struct filter *filters[2];
-	const struct target *target;
+	const struct engine_model *model;
 	bool intersect;
 	struct strv names;
 	struct strv separated; /* calls whose overlapping rules libseccomp got wrong */
@@ -35,18 +35,18 @@ static const struct rule *next_rule(const struct profile *profile, const char *n
 	return NULL;
 }
 
-/* Adds the name to a rule like `model`, sharing one where that keeps the call's rules in order. */
-static void place(struct profile *result, const char *name, const struct rule *model)
+/* Adds the name to a rule like `like`, sharing one where that keeps the call's rules in order. */
+static void place(struct profile *result, const char *name, const struct rule *like)
 {
 	struct rule *home = NULL;
 	for (size_t i = result->rule_count; !home && i-- > 0;) {
 		struct rule *rule = &result->rules[i];
-		bool same = rule_same_effect(rule, model);
+		bool same = rule_same_effect(rule, like);
 		if (strv_contains(&rule->names, name) && !same)
 			break;
 		home = same ? rule : NULL;
 	}
-	strv_add_unique(&(home ? home : profile_copy_rule(result, model))->names, name);
+	strv_add_unique(&(home ? home : profile_copy_rule(result, like))->names, name);
 }
 
 static bool treated_alike(const struct merge *merge, const char *name)
@@ -109,7 +109,7 @@ static void place_dormant(const struct merge *merge, struct profile *result, con
 	for (size_t side = 0; side < 2; side++) {
 		const struct rule *rule;
 		for (size_t at = 0; (rule = next_rule(merge->inputs[side], name, &at));)
-			if (verdict_allows(rule->action) && !rule_applies(rule, merge->target))
+			if (verdict_allows(rule->action) && !rule_applies(rule, merge->model))
 				place(result, name, rule);
 	}
 }
@@ -207,7 +207,7 @@ static int prove(const struct merge *merge, const struct profile *result, struct
 		 struct error *err)
 {
 	AUTO(filter_free) struct filter *filter = NULL;
-	int r = filter_compile(result, merge->target, &filter, err);
+	int r = filter_compile(result, merge->model, &filter, err);
 	if (r < 0)
 		return error_wrap(err, r, "the merged profile");
 	const struct filter *three[] = { merge->filters[0], merge->filters[1], filter };
@@ -245,13 +245,13 @@ static int repair(struct merge *merge, const struct call *wrong, struct strv *no
 }
 
 int profile_merge(const struct profile *a, const struct profile *b, bool intersect,
-		  const struct target *target, struct profile **out, struct strv *notes,
+		  const struct engine_model *model, struct profile **out, struct strv *notes,
 		  struct error *err)
 {
-	AUTO(merge_free) struct merge merge = { { a, b }, { NULL }, target, intersect };
+	AUTO(merge_free) struct merge merge = { { a, b }, { NULL }, model, intersect };
 	for (size_t side = 0; side < 2; side++) {
 		const struct profile *input = merge.inputs[side];
-		TRY(filter_compile(input, target, &merge.filters[side], err));
+		TRY(filter_compile(input, model, &merge.filters[side], err));
 		for (size_t i = 0; i < input->rule_count; i++)
 			STRV_EACH(name, &input->rules[i].names)
 				strv_add_unique(&merge.names, name);

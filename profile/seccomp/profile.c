@@ -17,11 +17,11 @@ struct profile *profile_new(uint32_t default_action)
 	return profile;
 }
 
-static void gate_free(struct gate *gate)
+static void scope_free(struct rule_scope *scope)
 {
-	strv_free(&gate->arches);
-	strv_free(&gate->caps);
-	free(gate->min_kernel);
+	strv_free(&scope->arches);
+	strv_free(&scope->caps);
+	free(scope->min_kernel);
 }
 
 void profile_free(struct profile *profile)
@@ -31,8 +31,8 @@ void profile_free(struct profile *profile)
 	for (size_t i = 0; i < profile->rule_count; i++) {
 		struct rule *rule = &profile->rules[i];
 		strv_free(&rule->names);
-		gate_free(&rule->includes);
-		gate_free(&rule->excludes);
+		scope_free(&rule->includes);
+		scope_free(&rule->excludes);
 		free(rule->conditions);
 		free(rule->comment);
 	}
@@ -59,20 +59,20 @@ struct rule *profile_add_rule(struct profile *profile, const char *name, uint32_
 	return rule;
 }
 
-static void gate_copy(struct gate *to, const struct gate *from)
+static void scope_copy(struct rule_scope *to, const struct rule_scope *from)
 {
 	strv_append(&to->arches, &from->arches);
 	strv_append(&to->caps, &from->caps);
 	to->min_kernel = xstrdup_or_null(from->min_kernel);
 }
 
-struct rule *profile_copy_rule(struct profile *profile, const struct rule *model)
+struct rule *profile_copy_rule(struct profile *profile, const struct rule *like)
 {
-	struct rule *rule = profile_add_rule(profile, NULL, model->action, model->conditions,
-					     model->condition_count);
-	gate_copy(&rule->includes, &model->includes);
-	gate_copy(&rule->excludes, &model->excludes);
-	rule->comment = xstrdup_or_null(model->comment);
+	struct rule *rule = profile_add_rule(profile, NULL, like->action, like->conditions,
+					     like->condition_count);
+	scope_copy(&rule->includes, &like->includes);
+	scope_copy(&rule->excludes, &like->excludes);
+	rule->comment = xstrdup_or_null(like->comment);
 	return rule;
 }
 
@@ -87,12 +87,12 @@ struct profile *profile_copy_header(const struct profile *profile)
 	return copy;
 }
 
-struct profile *profile_select(const struct profile *profile, const struct target *target)
+struct profile *profile_select(const struct profile *profile, const struct engine_model *model)
 {
 	struct profile *selected = profile_copy_header(profile);
 	for (size_t i = 0; i < profile->rule_count; i++) {
 		const struct rule *rule = &profile->rules[i];
-		if (rule_applies(rule, target) && rule->names.count)
+		if (rule_applies(rule, model) && rule->names.count)
 			strv_append(&profile_add_rule(selected, NULL, rule->action,
 						      rule->conditions, rule->condition_count)
 					     ->names,
@@ -101,17 +101,17 @@ struct profile *profile_select(const struct profile *profile, const struct targe
 	return selected;
 }
 
-struct profile *profile_resolve(const struct profile *profile, const struct target *target)
+struct profile *profile_resolve(const struct profile *profile, const struct engine_model *model)
 {
 	struct profile *resolved = profile_copy_header(profile);
 	for (size_t i = 0; i < profile->rule_count; i++) {
 		const struct rule *rule = &profile->rules[i];
-		if (!rule_applies(rule, target) || rule->action == profile->default_action ||
+		if (!rule_applies(rule, model) || rule->action == profile->default_action ||
 		    !rule->names.count)
 			continue;
 
 		size_t count = rule->condition_count;
-		if (target->runtime == RUNTIME_CRUN && count > ARGUMENT_COUNT)
+		if (model->runtime == RUNTIME_CRUN && count > ARGUMENT_COUNT)
 			count = ARGUMENT_COUNT;
 		bool split = rule_repeats_argument(rule);
 		for (size_t piece = 0; piece < (split ? count : 1); piece++) {
@@ -131,14 +131,14 @@ bool profile_covers(const struct profile *profile, enum abi abi)
 	       strv_contains(&profile->architectures, abis[abi].profile_name);
 }
 
-static bool gate_is_empty(const struct gate *gate)
+static bool scope_is_empty(const struct rule_scope *scope)
 {
-	return !gate->arches.count && !gate->caps.count && !gate->min_kernel;
+	return !scope->arches.count && !scope->caps.count && !scope->min_kernel;
 }
 
-bool rule_has_gate(const struct rule *rule)
+bool rule_has_scope(const struct rule *rule)
 {
-	return !gate_is_empty(&rule->includes) || !gate_is_empty(&rule->excludes);
+	return !scope_is_empty(&rule->includes) || !scope_is_empty(&rule->excludes);
 }
 
 bool rule_repeats_argument(const struct rule *rule)
@@ -160,7 +160,7 @@ static bool same_texts(const struct strv *a, const struct strv *b)
 	return same;
 }
 
-static bool same_gate(const struct gate *a, const struct gate *b)
+static bool same_scope(const struct rule_scope *a, const struct rule_scope *b)
 {
 	return same_texts(&a->arches, &b->arches) && same_texts(&a->caps, &b->caps) &&
 	       text_equal(a->min_kernel, b->min_kernel);
@@ -171,8 +171,8 @@ bool rule_same_effect(const struct rule *a, const struct rule *b)
 	bool same = a->action == b->action && a->condition_count == b->condition_count;
 	for (size_t i = 0; same && i < a->condition_count; i++)
 		same = condition_equal(&a->conditions[i], &b->conditions[i]);
-	return same && same_gate(&a->includes, &b->includes) &&
-	       same_gate(&a->excludes, &b->excludes);
+	return same && same_scope(&a->includes, &b->includes) &&
+	       same_scope(&a->excludes, &b->excludes);
 }
 
 bool condition_equal(const struct condition *a, const struct condition *b)

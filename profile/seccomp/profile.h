@@ -31,7 +31,7 @@ struct condition {
 };
 
 /* A rule's `includes` or `excludes`. */
-struct gate {
+struct rule_scope {
 	struct strv arches, caps;
 	char *min_kernel;
 };
@@ -41,7 +41,7 @@ struct rule {
 	uint32_t action;
 	struct condition *conditions;
 	size_t condition_count;
-	struct gate includes, excludes;
+	struct rule_scope includes, excludes;
 	char *comment;
 	size_t source; /* its position in the file's `syscalls` */
 };
@@ -78,8 +78,11 @@ enum runtime {
 	RUNTIME_CRUN
 };
 
-/* Where a profile is applied. Zero, with `abi` set, is Docker and runc with no capabilities. */
-struct target {
+/*
+ * How an engine and its runtime apply a profile to one container. Zero, with `abi` set, is Docker
+ * and runc with no capabilities.
+ */
+struct engine_model {
 	enum abi abi;
 	enum runtime runtime;
 	bool old_runc; /* before 1.1.15, when its ENOSYS covered only the listed architectures */
@@ -87,13 +90,14 @@ struct target {
 	struct strv caps; /* the bounding set, as CAP_X */
 };
 
-#define TARGET_NATIVE ((struct target){ .abi = ABI_NATIVE })
+#define ENGINE_MODEL_NATIVE ((struct engine_model){ .abi = ABI_NATIVE })
 
-void target_free(struct target *target);
-AUTO_VALUE(struct target, target_free)
+void engine_model_free(struct engine_model *model);
+AUTO_VALUE(struct engine_model, engine_model_free)
 
 /* Adds a capability given as "sys_admin" or "CAP_SYS_ADMIN"; "all" and "none" work too. */
-MUST_CHECK int target_add_cap(struct target *target, const char *name, struct error *err);
+MUST_CHECK int engine_model_add_cap(struct engine_model *model, const char *name,
+				    struct error *err);
 
 /* An empty allowlist or denylist. */
 RETURNS_NONNULL struct profile *profile_new(uint32_t default_action);
@@ -101,13 +105,13 @@ void profile_free(struct profile *profile);
 AUTO_POINTER(struct profile, profile_free)
 
 /*
- * Reads untrusted text as the target's engine would. What that engine rejects is -EINVAL, with the
+ * Reads untrusted text as the model's engine would. What that engine rejects is -EINVAL, with the
  * place and cause. Unknown syscall names are kept: they may be for a newer kernel.
  */
-MUST_CHECK int profile_parse(const char *text, size_t length, const struct target *target,
+MUST_CHECK int profile_parse(const char *text, size_t length, const struct engine_model *model,
 			     struct profile **out, struct error *err);
-MUST_CHECK int profile_load(const char *path, const struct target *target, struct profile **out,
-			    struct error *err);
+MUST_CHECK int profile_load(const char *path, const struct engine_model *model,
+			    struct profile **out, struct error *err);
 
 struct json_object *profile_to_json(const struct profile *profile);
 RETURNS_NONNULL char *profile_to_text(const struct profile *profile);
@@ -116,31 +120,31 @@ RETURNS_NONNULL char *profile_to_text(const struct profile *profile);
 struct rule *profile_add_rule(struct profile *profile, const char *name, uint32_t action,
 			      const struct condition *conditions, size_t condition_count);
 
-/* Appends a copy of `model` without its names. */
-struct rule *profile_copy_rule(struct profile *profile, const struct rule *model);
+/* Appends a copy of `like` without its names. */
+struct rule *profile_copy_rule(struct profile *profile, const struct rule *like);
 
 /* A profile with the same default, architectures, flags and listener, but no rules. */
 RETURNS_NONNULL struct profile *profile_copy_header(const struct profile *profile);
 
-/* What an engine hands to its runtime: the rules whose gates let them apply, without the gates. */
+/* What an engine hands to its runtime: the rules that are in scope, without their scopes. */
 RETURNS_NONNULL struct profile *profile_select(const struct profile *profile,
-					       const struct target *target);
+					       const struct engine_model *model);
 
 /*
- * The rules that reach libseccomp on `target`: gates are applied, rules equal to the default are
+ * The rules that reach libseccomp on `model`: scopes are applied, rules equal to the default are
  * dropped, and a rule that tests one argument twice becomes one rule for each condition.
  */
 RETURNS_NONNULL struct profile *profile_resolve(const struct profile *profile,
-						const struct target *target);
+						const struct engine_model *model);
 
 /* Whether the profile's rules cover calls of this ABI on its kind of machine. */
 bool profile_covers(const struct profile *profile, enum abi abi);
 
-bool rule_applies(const struct rule *rule, const struct target *target);
+bool rule_applies(const struct rule *rule, const struct engine_model *model);
 /* Whether a resolved rule's text covers the call. What the call gets is for the evaluator to say.
  */
 bool rule_matches(const struct rule *rule, const char *name, const uint64_t args[ARGUMENT_COUNT]);
-bool rule_has_gate(const struct rule *rule);
+bool rule_has_scope(const struct rule *rule);
 bool rule_repeats_argument(const struct rule *rule);
 
 /* Whether two rules are the same but for their names and comments. */

@@ -11,7 +11,7 @@
 
 struct reader {
 	struct profile *profile;
-	const struct target *target;
+	const struct engine_model *model;
 	struct error *err;
 	size_t names;
 };
@@ -142,11 +142,11 @@ static int read_action(struct reader *in, struct object at, const char *const ke
 	TRY(numbered);
 	TRY(read_text(in, at, keys[2], &errno_text));
 	bool known = errno_text && errno_from_name(errno_text, &named);
-	if (errno_text && !known && in->target->podman)
+	if (errno_text && !known && in->model->podman)
 		return refuse(in, at, keys[2], "is not an errno");
 	if (errno_text && (!known || named != number))
 		note(in, ODD_ERRNO_NAME, at, keys[2]);
-	if (known && in->target->podman)
+	if (known && in->model->podman)
 		number = named;
 	if (numbered && !action->takes_errno)
 		note(in, ODD_STRAY_ERRNO, at, keys[1]);
@@ -173,7 +173,8 @@ static int read_condition(struct reader *in, struct object at, struct condition 
 			 op ? op : "");
 }
 
-static int read_gate(struct reader *in, struct object rule, const char *key, struct gate *out)
+static int read_scope(struct reader *in, struct object rule, const char *key,
+		      struct rule_scope *out)
 {
 	AUTO(free) char *place = xasprintf("%s%s.", rule.place, key);
 	struct object at = { NULL, place };
@@ -182,7 +183,7 @@ static int read_gate(struct reader *in, struct object rule, const char *key, str
 	TRY(read_texts(in, at, "arches", &out->arches));
 	TRY(read_texts(in, at, "caps", &out->caps));
 	TRY(copy_text(in, at, "minKernel", &out->min_kernel));
-	if (!out->min_kernel || in->target->podman)
+	if (!out->min_kernel || in->model->podman)
 		return 0;
 
 	const char *digits = "0123456789", *dot = out->min_kernel + strspn(out->min_kernel, digits);
@@ -206,8 +207,8 @@ static int read_rule(struct reader *in, struct object at, struct rule *rule)
 
 	TRY(read_action(in, at, (const char *[]){ "action", "errnoRet", "errno" }, &rule->action));
 	TRY(copy_text(in, at, "comment", &rule->comment));
-	TRY(read_gate(in, at, "includes", &rule->includes));
-	TRY(read_gate(in, at, "excludes", &rule->excludes));
+	TRY(read_scope(in, at, "includes", &rule->includes));
+	TRY(read_scope(in, at, "excludes", &rule->excludes));
 
 	struct json_object *args;
 	TRY(member(in, at, "args", json_type_array, &args));
@@ -245,7 +246,7 @@ static int read_architectures(struct reader *in, struct object top)
 		TRY(read_text(in, at, "architecture", &name));
 		TRY(read_texts(in, at, "subArchitectures", &others));
 		if (!list->count &&
-		    text_equal(name, abis[abis[in->target->abi].host].profile_name)) {
+		    text_equal(name, abis[abis[in->model->abi].host].profile_name)) {
 			strv_add(list, name);
 			strv_append(list, &others);
 		}
@@ -285,7 +286,7 @@ static int read_profile(struct reader *in, struct object top)
 	return 0;
 }
 
-int profile_parse(const char *text, size_t length, const struct target *target,
+int profile_parse(const char *text, size_t length, const struct engine_model *model,
 		  struct profile **out, struct error *err)
 {
 	AUTO(json_object_put) struct json_object *root = NULL;
@@ -295,17 +296,17 @@ int profile_parse(const char *text, size_t length, const struct target *target,
 				 err->text);
 
 	AUTO(profile_free) struct profile *profile = profile_new(SECCOMP_RET_ALLOW);
-	struct reader in = { profile, target, err };
+	struct reader in = { profile, model, err };
 	TRY(read_profile(&in, (struct object){ root, "" }));
 	*out = MOVE(profile);
 	return 0;
 }
 
-int profile_load(const char *path, const struct target *target, struct profile **out,
+int profile_load(const char *path, const struct engine_model *model, struct profile **out,
 		 struct error *err)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 	TRY(file_read(path, PROFILE_SIZE_LIMIT, &text, err));
-	int r = profile_parse(buf_text(&text), text.length, target, out, err);
+	int r = profile_parse(buf_text(&text), text.length, model, out, err);
 	return r < 0 ? error_wrap(err, r, "%s", path) : 0;
 }

@@ -1,4 +1,4 @@
-/* Writes a profile. One without gates comes out as the OCI runtime specification has it. */
+/* Writes a profile. One without scopes comes out as the OCI runtime specification has it. */
 #include "base/json.h"
 #include "profile/seccomp/profile.h"
 
@@ -23,14 +23,14 @@ static void set_action(struct json_object *object, const char *key, const char *
 		json_set_int(object, errno_key, verdict & SECCOMP_RET_DATA);
 }
 
-static void set_gate(struct json_object *rule, const char *key, const struct gate *gate)
+static void set_scope(struct json_object *rule, const char *key, const struct rule_scope *scope)
 {
-	if (!gate->arches.count && !gate->caps.count && !gate->min_kernel)
+	if (!scope->arches.count && !scope->caps.count && !scope->min_kernel)
 		return;
 	struct json_object *object = json_set_object(rule, key);
-	set_list(object, "arches", &gate->arches);
-	set_list(object, "caps", &gate->caps);
-	set_optional(object, "minKernel", gate->min_kernel);
+	set_list(object, "arches", &scope->arches);
+	set_list(object, "caps", &scope->caps);
+	set_optional(object, "minKernel", scope->min_kernel);
 }
 
 static struct json_object *rule_to_json(const struct rule *rule)
@@ -50,8 +50,8 @@ static struct json_object *rule_to_json(const struct rule *rule)
 		json_set_text(arg, "op", comparison_names[condition->op]);
 	}
 	set_optional(object, "comment", rule->comment);
-	set_gate(object, "includes", &rule->includes);
-	set_gate(object, "excludes", &rule->excludes);
+	set_scope(object, "includes", &rule->includes);
+	set_scope(object, "excludes", &rule->excludes);
 	return object;
 }
 

@@ -14,17 +14,17 @@ static int64_t number(struct json_object *object, const char *key)
 	return json_object_get_int64(json_get(object, key));
 }
 
-static int add_caps(struct target *set, const struct strv *names, struct error *err)
+static int add_caps(struct engine_model *set, const struct strv *names, struct error *err)
 {
 	STRV_EACH(name, names)
-		TRY(target_add_cap(set, name, err));
+		TRY(engine_model_add_cap(set, name, err));
 	return 0;
 }
 
 static int read_docker_caps(struct json_object *host, struct inspection *out, struct error *err)
 {
 	AUTO(strv_free) struct strv defaults = { 0 }, adding = { 0 }, dropping = { 0 };
-	AUTO(target_free) struct target base = { 0 }, added = { 0 }, dropped = { 0 };
+	AUTO(engine_model_free) struct engine_model base = { 0 }, added = { 0 }, dropped = { 0 };
 	strv_split(&defaults, out->privileged ? "all" : docker_caps, " ");
 	json_get_texts(host, "CapAdd", &adding);
 	json_get_texts(host, "CapDrop", &dropping);

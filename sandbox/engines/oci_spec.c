@@ -154,13 +154,13 @@ static int set_seccomp(struct json_object *section, const struct sandbox *sandbo
 {
 	if (text_equal(sandbox->seccomp, SECCOMP_NONE))
 		return 0;
-	AUTO(target_free) struct target target = engine_target(sandbox->engine);
-	strv_add(&target.caps, sandbox->weakness.capability);
+	AUTO(engine_model_free) struct engine_model model = engine_model_of(sandbox->engine);
+	strv_add(&model.caps, sandbox->weakness.capability);
 	AUTO(profile_free) struct profile *profile = NULL;
-	TRY(profile_parse(sandbox->seccomp, strlen(sandbox->seccomp), &target, &profile, err));
+	TRY(profile_parse(sandbox->seccomp, strlen(sandbox->seccomp), &model, &profile, err));
 	if (profile->unconfined)
 		return 0;
-	AUTO(profile_free) struct profile *applied = profile_select(profile, &target);
+	AUTO(profile_free) struct profile *applied = profile_select(profile, &model);
 	json_set(section, "seccomp", profile_to_json(applied));
 	return 0;
 }

@@ -30,14 +30,14 @@ static int64_t free_bytes(int dir)
 	return fstatvfs(dir, &status) < 0 ? 0 : (int64_t)(status.f_bfree * status.f_frsize);
 }
 
-void growth_begin(struct growth *growth, const char *path, const char *parent, uint64_t limit)
+void disk_limit_begin(struct disk_limit *disk, const char *path, const char *parent, uint64_t limit)
 {
 	AUTO(free) char *full = path_join(parent, path);
-	*growth = (struct growth){ open(full, O_PATH | O_DIRECTORY | O_CLOEXEC), limit,
-				   .baseline = -1, .next_scan = clock_now() + SCAN_INTERVAL };
+	*disk = (struct disk_limit){ open(full, O_PATH | O_DIRECTORY | O_CLOEXEC), limit,
+				     .baseline = -1, .next_scan = clock_now() + SCAN_INTERVAL };
 	/* The clock from which files get their times. */
-	clock_gettime(CLOCK_REALTIME_COARSE, &growth->since);
-	growth->free_before = free_bytes(growth->dir);
+	clock_gettime(CLOCK_REALTIME_COARSE, &disk->since);
+	disk->free_before = free_bytes(disk->dir);
 }
 
 static void count_entry(struct scan *scan, const struct statx *entry)
@@ -79,26 +79,26 @@ static void scan_dir(struct scan *scan, int parent, const char *name, int depth)
 		closedir(dir);
 }
 
-bool growth_exceeded(struct growth *growth)
+bool disk_limit_exceeded(struct disk_limit *disk)
 {
-	if (growth->dir < 0)
+	if (disk->dir < 0)
 		return false;
 	/* Free space is a quick hint, but other programs use the same disk. */
 	double now = clock_now();
-	bool suspect = growth->free_before - free_bytes(growth->dir) > (int64_t)growth->limit;
-	if (now < (suspect ? growth->earliest_scan : growth->next_scan))
+	bool suspect = disk->free_before - free_bytes(disk->dir) > (int64_t)disk->limit;
+	if (now < (suspect ? disk->earliest_scan : disk->next_scan))
 		return false;
 
-	struct scan scan = { growth->since, now + SCAN_PATIENCE };
-	scan_dir(&scan, growth->dir, ".", 0);
+	struct scan scan = { disk->since, now + SCAN_PATIENCE };
+	scan_dir(&scan, disk->dir, ".", 0);
 	double end = clock_now();
-	growth->earliest_scan = end + (end - now);
-	growth->next_scan = growth->earliest_scan + SCAN_INTERVAL;
+	disk->earliest_scan = end + (end - now);
+	disk->next_scan = disk->earliest_scan + SCAN_INTERVAL;
 
 	/* What is hidden in a tree too deep, large or closed to scan counts by the hint alone. */
 	if (scan.incomplete)
 		return suspect;
-	if (growth->baseline < 0)
-		growth->baseline = scan.old;
-	return scan.total - growth->baseline > (int64_t)growth->limit;
+	if (disk->baseline < 0)
+		disk->baseline = scan.old;
+	return scan.total - disk->baseline > (int64_t)disk->limit;
 }

@@ -5,8 +5,8 @@
 
 #include <time.h>
 
-struct growth {
-	int dir; /* -1 until growth_begin() */
+struct disk_limit {
+	int dir; /* -1 until disk_limit_begin() */
 	uint64_t limit;
 	struct timespec since;
 	int64_t free_before; /* bytes on the filesystem */
@@ -15,7 +15,8 @@ struct growth {
 };
 
 /* `path` may be relative to `parent`. */
-void growth_begin(struct growth *growth, const char *path, const char *parent, uint64_t limit);
+void disk_limit_begin(struct disk_limit *disk, const char *path, const char *parent,
+		      uint64_t limit);
 
 /* Cheap enough to call every few milliseconds: it scans the tree only now and then. */
-bool growth_exceeded(struct growth *growth);
+bool disk_limit_exceeded(struct disk_limit *disk);

@@ -185,17 +185,17 @@ static int write_file(int work, const char *path, struct json_object *content, s
 	return 0;
 }
 
-int seed_create(const char *path, const struct tool_case *seed, const char *project_dir,
-		struct error *err)
+int fixture_create(const char *path, const struct tool_case *tool_case, const char *project_dir,
+		   struct error *err)
 {
 	AUTO(fd_close) int work = mkdir(path, 0700) < 0 ? -1 : open(path, OPEN_FOLDER);
 	if (work < 0 || give_away(AT_FDCWD, path) < 0)
 		return error_errno(err, "cannot create %s", path);
-	if (seed && seed->fixture)
-		TRY(copy_fixture(work, project_dir, seed->fixture, err));
-	if (!seed || !seed->files)
+	if (tool_case && tool_case->fixture)
+		TRY(copy_fixture(work, project_dir, tool_case->fixture, err));
+	if (!tool_case || !tool_case->files)
 		return 0;
-	json_object_object_foreach(seed->files, name, content)
+	json_object_object_foreach(tool_case->files, name, content)
 		TRY(write_file(work, name, content, err));
 	return 0;
 }

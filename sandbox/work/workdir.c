@@ -164,7 +164,7 @@ int workdir_open(const char *path, struct workdir *out, struct error *err)
 	/* Inside a folder of ours, since a tool can change the mode of /work itself. */
 	out->path = path_join(parent, "work");
 	TRY(file_make_dirs(parent, 0700, err));
-	return seed_create(out->path, NULL, NULL, err);
+	return fixture_create(out->path, NULL, NULL, err);
 }
 
 void workdir_release(struct workdir *work)

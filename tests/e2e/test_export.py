@@ -17,9 +17,9 @@ def test_runc_takes_the_oci_form(recorded):
     assert runtime.run(recorded.rootfs(), ["./calls", *ASK], exported, work=PROGRAMS).stdout.split() == ["1", "1", "0"]
 
 
-def test_gates_are_decided_and_said_to_be(tmp_path):
-    gated = write_json(tmp_path / "p.json", profile("ERRNO", rule("read"), rule("mount", includes={"caps": ["CAP_SYS_ADMIN"]})))
-    done = snug("export", "--to", "oci", gated)
+def test_scopes_are_decided_and_said_to_be(tmp_path):
+    scoped = write_json(tmp_path / "p.json", profile("ERRNO", rule("read"), rule("mount", includes={"caps": ["CAP_SYS_ADMIN"]})))
+    done = snug("export", "--to", "oci", scoped)
     assert "mount" not in done.stdout and "--caps" in done.stderr
 
 

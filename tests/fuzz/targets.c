@@ -43,7 +43,8 @@ static void fuzz_lock(const char *text, size_t length)
 	assert(r == 0);
 	AUTO(policy_free) struct policy policy = { 0 };
 	for (size_t i = 0; i < lock->tool_count; i++)
-		policy_add(&policy, &(struct grants){ lock->abi, .usage = &lock->tools[i].usage });
+		policy_add(&policy,
+			   &(struct policy_input){ lock->abi, .usage = &lock->tools[i].usage });
 	free(policy_text(&policy));
 	/* Whatever a lock says, it grants nothing guarded. */
 	for (size_t row = 0; row < syscall_count; row++)
@@ -54,14 +55,14 @@ static void fuzz_profile(const char *text, size_t length)
 {
 	struct error err;
 	AUTO(profile_free) struct profile *profile = NULL;
-	if (profile_parse(text, length, &TARGET_NATIVE, &profile, &err) < 0)
+	if (profile_parse(text, length, &ENGINE_MODEL_NATIVE, &profile, &err) < 0)
 		return;
 	AUTO(free) char *written = profile_to_text(profile);
 	AUTO(profile_free) struct profile *again = NULL;
-	int r = profile_parse(written, strlen(written), &TARGET_NATIVE, &again, &err);
+	int r = profile_parse(written, strlen(written), &ENGINE_MODEL_NATIVE, &again, &err);
 	assert(r == 0 && again->rule_count == profile->rule_count);
 	AUTO(findings_free) struct findings findings = { 0 };
-	profile_lint(profile, &TARGET_NATIVE, &findings);
+	profile_lint(profile, &ENGINE_MODEL_NATIVE, &findings);
 }
 
 static void fuzz_log(const char *text, size_t length)
@@ -106,12 +107,13 @@ static void fuzz_mcp(const char *text, size_t length)
 	static const char manifest[] =
 		"{\"image\": \"i\", \"tools\": {\"t\": {\"cases\": [{\"argv\": [\"a\"]}]}}}";
 	struct error err;
-	AUTO(service_close) struct service service = { xcalloc(1, sizeof(struct project)) };
-	service.project->held = -1;
-	if (manifest_parse(manifest, strlen(manifest), &service.project->manifest, &err) < 0)
+	AUTO(project_sandbox_close)
+	struct project_sandbox box = { xcalloc(1, sizeof(struct project)) };
+	box.project->held = -1;
+	if (manifest_parse(manifest, strlen(manifest), &box.project->manifest, &err) < 0)
 		abort();
-	AUTO(mcp_free) struct mcp mcp = { service.project->manifest };
-	if (pool_new(&service, (struct pool_options){ 0 }, &mcp.pool, &err) < 0)
+	AUTO(mcp_free) struct mcp mcp = { box.project->manifest };
+	if (pool_new(&box, (struct pool_options){ 0 }, &mcp.pool, &err) < 0)
 		abort();
 	mcp_feed(&mcp, text, length);
 	AUTO(strv_free) struct strv replies = { 0 };

@@ -11,7 +11,7 @@ static struct filter *compile(const struct profile *profile)
 {
 	struct error err;
 	struct filter *filter = NULL;
-	assert_ok(filter_compile(profile, &TARGET_NATIVE, &filter, &err));
+	assert_ok(filter_compile(profile, &ENGINE_MODEL_NATIVE, &filter, &err));
 	return filter;
 }
 
@@ -31,7 +31,7 @@ TEST(a_profile_equals_itself_rewritten_reordered_and_merged)
 		AUTO(profile_free)
 		struct profile *profile = random_profile(&seed), *read = NULL, *merged = NULL;
 		AUTO(free) char *text = profile_to_text(profile);
-		assert_ok(profile_parse(text, strlen(text), &TARGET_NATIVE, &read, &err));
+		assert_ok(profile_parse(text, strlen(text), &ENGINE_MODEL_NATIVE, &read, &err));
 		assert_int_equal(count_differences(profile, read), 0);
 
 		/* Rules for one call keep their order, which libseccomp can be sensitive to. */
@@ -45,7 +45,7 @@ TEST(a_profile_equals_itself_rewritten_reordered_and_merged)
 		assert_int_equal(count_differences(profile, reordered), 0);
 
 		AUTO(strv_free) struct strv notes = { 0 };
-		assert_ok(profile_merge(profile, profile, round % 2, &TARGET_NATIVE, &merged,
+		assert_ok(profile_merge(profile, profile, round % 2, &ENGINE_MODEL_NATIVE, &merged,
 					&notes, &err));
 		assert_int_equal(count_differences(profile, merged), 0);
 	}
@@ -80,7 +80,7 @@ TEST(a_diff_misses_nothing_and_its_examples_are_true)
 static bool is_miscompiled(const struct profile *profile)
 {
 	AUTO(findings_free) struct findings findings = { 0 };
-	profile_lint(profile, &TARGET_NATIVE, &findings);
+	profile_lint(profile, &ENGINE_MODEL_NATIVE, &findings);
 	for (size_t i = 0; i < findings.count; i++)
 		if (text_equal(findings.items[i].rule, "miscompiled"))
 			return true;
@@ -97,7 +97,8 @@ TEST(a_merge_allows_exactly_what_either_or_both_allow)
 		struct profile *a = random_profile(&seed), *b = random_profile(&seed);
 		AUTO(profile_free) struct profile *merged = NULL;
 		AUTO(strv_free) struct strv notes = { 0 };
-		if (profile_merge(a, b, intersect, &TARGET_NATIVE, &merged, &notes, &err) < 0) {
+		if (profile_merge(a, b, intersect, &ENGINE_MODEL_NATIVE, &merged, &notes, &err) <
+		    0) {
 			/* No profile can state it, or lint finds that an input does not do what it
 			 * says. */
 			assert_true(strstr(err.text, "too many rules") ||

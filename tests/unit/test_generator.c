@@ -59,18 +59,18 @@ TEST(observation_grants_what_it_saw_and_never_a_hazard)
 {
 	struct error err;
 	for (uint64_t round = 0, seed = 7; round < 40; round++) {
-		struct target target = { round % 2 ? ABI_AARCH64 : ABI_X86_64 };
+		struct engine_model model = { round % 2 ? ABI_AARCH64 : ABI_X86_64 };
 		AUTO(usage_free) struct usage usage = { 0 };
-		random_usage(&seed, target.abi, &usage);
+		random_usage(&seed, model.abi, &usage);
 		AUTO(policy_free) struct policy policy = { 0 };
 		policy_add(&policy,
-			   &(struct grants){ target.abi, round % 3 == 0, .usage = &usage });
+			   &(struct policy_input){ model.abi, round % 3 == 0, .usage = &usage });
 		AUTO(profile_free) struct profile *profile = policy_profile(&policy);
-		AUTO(profile_free) struct profile *docker = profile_docker_default(target.abi);
+		AUTO(profile_free) struct profile *docker = profile_docker_default(model.abi);
 		AUTO(filter_free) struct filter *filter = NULL, *widest = NULL;
-		assert_ok(filter_compile(profile, &target, &filter, &err));
-		assert_ok(filter_compile(docker, &target, &widest, &err));
-		assert_string_equal(profile->architectures.items[0], abis[target.abi].profile_name);
+		assert_ok(filter_compile(profile, &model, &filter, &err));
+		assert_ok(filter_compile(docker, &model, &widest, &err));
+		assert_string_equal(profile->architectures.items[0], abis[model.abi].profile_name);
 
 		for (const struct sighting *seen = usage.items;
 		     seen && seen < usage.items + usage.count; seen++)
@@ -79,12 +79,12 @@ TEST(observation_grants_what_it_saw_and_never_a_hazard)
 		size_t count;
 		const struct hazard *all = hazards(&count);
 		for (size_t i = 0; i < count; i++)
-			assert_false(hazard_admitted(&all[i], filter, target.abi, NULL));
+			assert_false(hazard_admitted(&all[i], filter, model.abi, NULL));
 		AUTO(differences_free) struct differences differences = { 0 };
 		assert_ok(filter_diff(widest, filter, &differences, &err));
 		assert_int_equal(differences.counts[CHANGE_WIDER], 0);
 		AUTO(findings_free) struct findings findings = { 0 };
-		profile_lint(profile, &target, &findings);
+		profile_lint(profile, &model, &findings);
 		if (findings.count)
 			fail_msg("round %d: %s", (int)round, findings.items[0].message);
 	}
@@ -94,18 +94,19 @@ TEST(an_allow_entry_opens_just_the_hazards_that_it_accepts)
 {
 	struct error err;
 	for (enum ability ability = 0; ability < ABILITY_COUNT; ability++) {
-		struct grants grants = { ABI_NATIVE,
-					 .allow = { &(struct permit){ ABILITY_BIT(ability) }, 1 } };
+		struct policy_input input = {
+			ABI_NATIVE, .allow = { &(struct access_entry){ ABILITY_BIT(ability) }, 1 }
+		};
 		AUTO(policy_free) struct policy policy = { 0 };
-		policy_add_recording(&policy, &grants, true);
+		policy_add_recording(&policy, &input, true);
 		AUTO(profile_free) struct profile *profile = policy_profile(&policy);
 		AUTO(filter_free) struct filter *filter = NULL;
-		assert_ok(filter_compile(profile, &TARGET_NATIVE, &filter, &err));
+		assert_ok(filter_compile(profile, &ENGINE_MODEL_NATIVE, &filter, &err));
 		size_t count;
 		for (const struct hazard *hazard = hazards(&count); count--; hazard++)
 			if (syscall_on(hazard->call, ABI_NATIVE) && !hazard->call->number &&
 			    hazard_admitted(hazard, filter, ABI_NATIVE, NULL) !=
-				    grants_accept(&grants, hazard))
+				    policy_input_accepts(&input, hazard))
 				fail_msg("%s and %s", abilities[ability].name, hazard->call->name);
 	}
 }
@@ -129,7 +130,7 @@ TEST(a_lock_reads_back_as_it_was_written)
 TEST(a_program_that_never_calls_brk_still_lets_crun_call_it)
 {
 	AUTO(policy_free) struct policy policy = { 0 };
-	policy_add(&policy, &(struct grants){ ABI_NATIVE, .exact = true });
+	policy_add(&policy, &(struct policy_input){ ABI_NATIVE, .exact = true });
 	assert_int_equal(policy.origins[syscall_row(syscall_find("brk"))], ORIGIN_BASELINE);
 }
 

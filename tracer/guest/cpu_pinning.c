@@ -9,8 +9,8 @@
 /* After this many ticks all are let go, so that the scheduler can find a less busy CPU. */
 #define TICKS_PER_CPU 25
 
-static struct task *held[256];
-static size_t held_count;
+static struct task *pinned[256];
+static size_t pinned_count;
 static cpu_set_t tracer_cpus, shared_cpu;
 static unsigned ticks;
 
@@ -28,50 +28,50 @@ static bool pin_tracer(void)
 
 static void unpin_tracer_if_alone(void)
 {
-	if (!held_count)
+	if (!pinned_count)
 		sched_setaffinity(0, sizeof(tracer_cpus), &tracer_cpus);
 }
 
-static void hold(struct task *task)
+static void pin(struct task *task)
 {
 	AUTO(free) cpu_set_t *own = xcalloc(1, sizeof(*own));
-	task->never_hold = true;
+	task->never_pin = true;
 	if (sched_getaffinity(task->tid, sizeof(*own), own) < 0 || CPU_COUNT(own) == 1 ||
-	    (!held_count && !pin_tracer()))
+	    (!pinned_count && !pin_tracer()))
 		return;
 	if (sched_setaffinity(task->tid, sizeof(shared_cpu), &shared_cpu) < 0) {
 		unpin_tracer_if_alone();
 		return;
 	}
-	task->never_hold = false;
+	task->never_pin = false;
 	task->own_cpus = MOVE(own);
 	task->tick_stops = STOPS_PER_TICK;
-	held[held_count++] = task;
+	pinned[pinned_count++] = task;
 }
 
 /* Alone on the tracer's CPU a task competes with no one, and while stepped it cannot peek unseen.
  */
-static bool costs_nothing(const struct task *task, size_t held_if_alone)
+static bool costs_nothing(const struct task *task, size_t pinned_if_alone)
 {
-	return held_count == held_if_alone && task->stepped;
+	return pinned_count == pinned_if_alone && task->stepped;
 }
 
-bool hold_note_stop(struct task *task)
+bool pinning_note_stop(struct task *task)
 {
 	if (task->own_cpus) {
 		task->tick_stops++;
-	} else if (!task->never_hold) {
+	} else if (!task->never_pin) {
 		double now = clock_now();
 		task->quick_stops = now - task->last_stop < QUICK_GAP ? task->quick_stops + 1 : 0;
 		task->last_stop = now;
 		if ((task->quick_stops >= QUICK_STOPS || costs_nothing(task, 0)) &&
-		    held_count < COUNT(held))
-			hold(task);
+		    pinned_count < COUNT(pinned))
+			pin(task);
 	}
-	return held_count > 0;
+	return pinned_count > 0;
 }
 
-void hold_release(struct task *task)
+void pinning_release(struct task *task)
 {
 	task->quick_stops = 0;
 	if (!task->own_cpus)
@@ -79,27 +79,27 @@ void hold_release(struct task *task)
 	sched_setaffinity(task->tid, sizeof(*task->own_cpus), task->own_cpus);
 	free(MOVE(task->own_cpus));
 	size_t at = 0;
-	while (held[at] != task)
+	while (pinned[at] != task)
 		at++;
-	held[at] = held[--held_count];
+	pinned[at] = pinned[--pinned_count];
 	unpin_tracer_if_alone();
 }
 
-void hold_release_all(void)
+void pinning_release_all(void)
 {
-	while (held_count)
-		hold_release(held[0]);
+	while (pinned_count)
+		pinning_release(pinned[0]);
 }
 
-bool hold_tick(void)
+bool pinning_tick(void)
 {
 	if (++ticks >= TICKS_PER_CPU)
-		hold_release_all();
-	for (size_t i = held_count; i-- > 0;) {
-		struct task *task = held[i];
+		pinning_release_all();
+	for (size_t i = pinned_count; i-- > 0;) {
+		struct task *task = pinned[i];
 		if (task->tick_stops < STOPS_PER_TICK && !costs_nothing(task, 1))
-			hold_release(task);
+			pinning_release(task);
 		task->tick_stops = 0;
 	}
-	return held_count > 0;
+	return pinned_count > 0;
 }

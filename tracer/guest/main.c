@@ -68,9 +68,9 @@ static void catch_signals(void)
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_tick }, NULL);
 }
 
-static void set_tick(struct tracer *tracer, bool holding)
+static void set_tick(struct tracer *tracer, bool pinning)
 {
-	long wanted = holding ? HOLD_TICK_US : tracer->health_wanted ? SLOW_TICK_US : 0;
+	long wanted = pinning ? PINNING_TICK_US : tracer->health_wanted ? SLOW_TICK_US : 0;
 	if (wanted != tracer->tick_us)
 		setitimer(ITIMER_REAL, &(struct itimerval){ { 0, wanted }, { 0, wanted } }, NULL);
 	tracer->tick_us = wanted;
@@ -85,7 +85,7 @@ static void tend_health(struct tracer *tracer)
 		kill(tracer->health.pid, SIGKILL);
 		return;
 	}
-	hold_release_all();
+	pinning_release_all();
 	tracer->health =
 		spawn(&tracer->plan, tracer->plan.health.items, &tracer->original_mask, true);
 	fd_close(&tracer->health.failure);
@@ -127,7 +127,7 @@ static void follow(struct tracer *tracer)
 	while (!is_over(tracer)) {
 		if (ticked) {
 			ticked = 0;
-			set_tick(tracer, hold_tick());
+			set_tick(tracer, pinning_tick());
 		}
 		tend_health(tracer);
 		int status;
@@ -136,7 +136,7 @@ static void follow(struct tracer *tracer)
 			return;
 		if (tid > 0 && WIFSTOPPED(status)) {
 			struct task *task = task_get(tid);
-			if (hold_note_stop(task))
+			if (pinning_note_stop(task))
 				set_tick(tracer, true);
 			stop_handle(task, status);
 		} else if (tid > 0) {

@@ -22,7 +22,7 @@
  * Every refusal becomes a stop, at which the tracer notes the call and gives the real answer. With
  * no tracer such a call fails, so the workload can never gain by losing it.
  */
-static bool install_guard(const struct plan *plan)
+static bool install_plan_filter(const struct plan *plan)
 {
 	struct sock_fprog program = { (unsigned short)plan->head.filter_length, plan->filter };
 	for (struct sock_filter *step = program.filter; step < program.filter + program.len; step++)
@@ -52,7 +52,7 @@ static _Noreturn void become(const struct plan *plan, char *const *argv, const s
 	prctl(PR_SET_DUMPABLE, 1);
 	if (write(line, &token, 1) != 1 || read(line, &token, 1) != 1)
 		_exit(127);
-	if (!install_guard(plan)) {
+	if (!install_plan_filter(plan)) {
 		dprintf(line, "cannot load the tracer's filter: %s", strerror(errno));
 		_exit(127);
 	}

@@ -86,8 +86,8 @@ static void note_open(struct task *task, uint64_t path)
 	char text[64] = "";
 	task_read(task->tid, path, text, sizeof(text) - 1);
 	if (strstr(text, "status")) {
-		hold_release_all();
-		task->never_hold = true;
+		pinning_release_all();
+		task->never_pin = true;
 	}
 }
 
@@ -99,7 +99,7 @@ static bool play_role(struct task *task, const struct seccomp_data *call,
 	if (note->role == ROLE_CLONE && (first & CLONE_UNTRACED))
 		registers_set_first(task->tid, call->arch, first & ~(uint32_t)CLONE_UNTRACED);
 	if (note->role == ROLE_CLONE || note->role == ROLE_AFFINITY)
-		hold_release_all();
+		pinning_release_all();
 	if (note->role == ROLE_OPEN)
 		note_open(task, call->args[note->key_index - 1]);
 	if (note->role == ROLE_SECCOMP && first == SECCOMP_SET_MODE_FILTER)
@@ -162,10 +162,10 @@ static void on_entry(struct task *task, const struct seccomp_data *call)
 	task->entered = true;
 	task->calm = judge(task, call) ? 0 : task->calm + 1;
 
-	/* Other refusals wait for the guard's own stop, after which no filter sees the change. */
-	bool guard_allows = call->arch == NATIVE_AUDIT_ARCH && call->nr == SYS_socket &&
-			    verdict_allows(bpf_run(plan->filter, plan->head.filter_length, call));
-	if (!verdict_allows(task->verdict) && (guard_allows || task->own_listener))
+	/* Other refusals wait for the plan's own stop, after which no filter sees the change. */
+	bool plan_allows = call->arch == NATIVE_AUDIT_ARCH && call->nr == SYS_socket &&
+			   verdict_allows(bpf_run(plan->filter, plan->head.filter_length, call));
+	if (!verdict_allows(task->verdict) && (plan_allows || task->own_listener))
 		refuse(task);
 }
 
@@ -245,7 +245,7 @@ static struct task *on_exec(struct task *task)
 		seen_add(tid, &(struct seccomp_data){ SYS_execve, NATIVE_AUDIT_ARCH },
 			 SECCOMP_RET_ALLOW, false);
 	task->in_workload = true;
-	task->cannot_inject = task->never_hold = false;
+	task->cannot_inject = task->never_pin = false;
 	task->calm = 0;
 	return task;
 }
@@ -274,6 +274,6 @@ void stop_handle(struct task *task, int status)
 void stop_forget(struct task *task)
 {
 	stack_forget();
-	hold_release(task);
+	pinning_release(task);
 	task_remove(task);
 }

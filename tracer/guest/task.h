@@ -25,8 +25,8 @@ struct task {
 	uint32_t verdict;
 	bool maps_code;
 
-	cpu_set_t *own_cpus; /* set while it is held on the tracer's CPU */
-	bool never_hold;
+	cpu_set_t *own_cpus; /* set while it is pinned to the tracer's CPU */
+	bool never_pin;
 	unsigned quick_stops, tick_stops;
 	double last_stop;
 

@@ -105,11 +105,11 @@ void check_probes(const struct check *check, struct call **calls, size_t *count)
 			add_probes(&all[i], abi_of(check), calls, count);
 }
 
-void ask_calls(const struct gate_state *gate, struct strv *operations)
+void ask_calls(const struct check_context *context, struct strv *operations)
 {
 	AUTO(free) struct call *calls = NULL;
 	size_t count = 0;
-	check_probes(gate->check, &calls, &count);
+	check_probes(context->check, &calls, &count);
 	for (size_t i = 0; i < count; i++) {
 		/* A kernel without the 32-bit entry answers it with SIGSEGV. */
 		AUTO(free) char *operation = operation_call(&calls[i], calls[i].abi == ABI_I386);
@@ -117,14 +117,14 @@ void ask_calls(const struct gate_state *gate, struct strv *operations)
 	}
 }
 
-static bool is_accepted(const struct gate_state *gate, const struct hazard *hazard)
+static bool is_accepted(const struct check_context *context, const struct hazard *hazard)
 {
-	const struct manifest *manifest = gate->job->manifest;
-	const char *own = gate->evidence->trial->tool;
+	const struct manifest *manifest = context->job->manifest;
+	const char *own = context->evidence->tested->tool;
 	for (size_t i = 0; manifest && i < manifest->tool_count; i++) {
-		struct grants grants = { .tool = own ? own : manifest->tools[i].name,
-					 .allow = manifest->allow };
-		if (grants_accept(&grants, hazard))
+		struct policy_input input = { .tool = own ? own : manifest->tools[i].name,
+					      .allow = manifest->allow };
+		if (policy_input_accepts(&input, hazard))
 			return true;
 		if (own)
 			break;
@@ -132,33 +132,35 @@ static bool is_accepted(const struct gate_state *gate, const struct hazard *haza
 	return false;
 }
 
-static const char *label(const struct gate_state *gate)
+static const char *label(const struct check_context *context)
 {
-	return gate->evidence->trial->label ? gate->evidence->trial->label : "the profile";
+	return context->evidence->tested->label ? context->evidence->tested->label : "the profile";
 }
 
-static void evaluate_hazard(struct gate_state *gate, const struct hazard *hazard, enum abi abi)
+static void evaluate_hazard(struct check_context *context, const struct hazard *hazard,
+			    enum abi abi)
 {
 	struct call example;
-	if (!hazard_admitted(hazard, gate->evidence->filter, abi, &example))
+	if (!hazard_admitted(hazard, context->evidence->filter, abi, &example))
 		return;
 	AUTO(free) char *text = call_text(&example);
-	const char *needed = gate->check->capability;
-	bool backed = needed && !strv_contains(&gate->inspection.caps, needed);
-	if (is_accepted(gate, hazard))
-		check_say_layer(gate, CHECK_ACCEPTED, "none", "the manifest allows %s", text);
+	const char *needed = context->check->capability;
+	bool backed = needed && !strv_contains(&context->inspection.caps, needed);
+	if (is_accepted(context, hazard))
+		check_say_layer(context, CHECK_ACCEPTED, "none", "the manifest allows %s", text);
 	else
-		check_say_layer(gate, CHECK_FAIL, backed ? "capability" : "none", "%s allows %s%s",
-				gate->evidence->filter->resolved->unconfined
+		check_say_layer(context, CHECK_FAIL, backed ? "capability" : "none",
+				"%s allows %s%s",
+				context->evidence->filter->resolved->unconfined
 					? "there is no seccomp filter, which"
-					: label(gate),
+					: label(context),
 				text, backed ? "; only a missing capability refuses it" : "");
 }
 
 static const struct answer *live_answer(const struct evidence *evidence, const struct call *call)
 {
-	const struct answer *answer = lane_call(&evidence->lanes[0], call);
-	return answer ? answer : lane_call(&evidence->lanes[1], call);
+	const struct answer *answer = probe_call_answer(&evidence->probes[0], call);
+	return answer ? answer : probe_call_answer(&evidence->probes[1], call);
 }
 
 static bool same_answer(const struct answer *a, const struct answer *b)
@@ -182,101 +184,101 @@ static bool is_refusal(const struct answer *live, uint32_t verdict)
 	return got == expected || got == EPERM || got == ENOSYS;
 }
 
-static void judge_probe(struct gate_state *gate, const struct call *call)
+static void judge_probe(struct check_context *context, const struct call *call)
 {
-	const struct evidence *evidence = gate->evidence;
+	const struct evidence *evidence = context->evidence;
 	const struct answer *live = live_answer(evidence, call),
-			    *control = lane_call(gate->control, call);
+			    *control = probe_call_answer(context->control, call);
 	const char *name = abi_call_name(call->abi, call->number);
 	uint32_t verdict = filter_verdict(evidence->filter, call);
 	if (!live || !control) {
-		const char *why = !control		       ? gate->control->failure
-				  : evidence->unusable	       ? evidence->unusable
-				  : evidence->lanes[0].failure ? evidence->lanes[0].failure
-							       : evidence->lanes[1].failure;
-		check_say(gate, CHECK_NOT_RUN, "not run: %s",
-			  gate->withheld ? gate->withheld : why);
+		const char *why = !control			? context->control->failure
+				  : evidence->unusable		? evidence->unusable
+				  : evidence->probes[0].failure ? evidence->probes[0].failure
+								: evidence->probes[1].failure;
+		check_say(context, CHECK_NOT_RUN, "not run: %s",
+			  context->withheld ? context->withheld : why);
 	} else if (control->reply.signal == SIGSEGV) {
-		check_say(gate, CHECK_SKIP, "this kernel has no %s entry point",
+		check_say(context, CHECK_SKIP, "this kernel has no %s entry point",
 			  abis[call->abi].name);
-	} else if (action_of(verdict)->reach != REACH_REFUSED) {
+	} else if (action_of(verdict)->passage != PASSAGE_REFUSED) {
 		/* Accepted, or failed already. */
-		check_say(gate, CHECK_PASS, "%s reaches the kernel", name);
+		check_say(context, CHECK_PASS, "%s reaches the kernel", name);
 	} else if (!is_refusal(live, verdict)) {
-		check_say_layer(gate, CHECK_FAIL, "none",
+		check_say_layer(context, CHECK_FAIL, "none",
 				"%s refuses %s, yet the live probe got %s: "
 				"another filter is in force, or none",
-				label(gate), name, answer_name(live));
+				label(context), name, answer_name(live));
 	} else if (same_answer(live, control)) {
-		check_say(gate, CHECK_PASS,
+		check_say(context, CHECK_PASS,
 			  "%s gets %s with or without the filter, so the evaluator "
 			  "decided: refused for every argument",
 			  name, answer_name(live));
 	} else {
-		check_say(gate, CHECK_PASS, "%s gets %s, against %s unfiltered", name,
+		check_say(context, CHECK_PASS, "%s gets %s, against %s unfiltered", name,
 			  answer_name(live), answer_name(control));
 	}
 }
 
-static void judge_probes(struct gate_state *gate)
+static void judge_probes(struct check_context *context)
 {
 	AUTO(free) struct call *calls = NULL;
 	size_t count = 0;
-	check_probes(gate->check, &calls, &count);
+	check_probes(context->check, &calls, &count);
 	for (size_t i = 0; i < count; i++)
-		judge_probe(gate, &calls[i]);
+		judge_probe(context, &calls[i]);
 }
 
-static bool has_filter(struct gate_state *gate)
+static bool has_filter(struct check_context *context)
 {
-	if (!gate->evidence->filter)
-		check_say(gate, CHECK_NOT_RUN, "not run: %s", gate->evidence->unusable);
-	return gate->evidence->filter != NULL;
+	if (!context->evidence->filter)
+		check_say(context, CHECK_NOT_RUN, "not run: %s", context->evidence->unusable);
+	return context->evidence->filter != NULL;
 }
 
-void judge_calls(struct gate_state *gate)
+void judge_calls(struct check_context *context)
 {
 	size_t total;
 	const struct hazard *all = hazards(&total);
-	if (!has_filter(gate))
+	if (!has_filter(context))
 		return;
 	for (size_t i = 0; i < total; i++) {
-		if (!check_covers(gate->check, &all[i]))
+		if (!check_covers(context->check, &all[i]))
 			continue;
-		evaluate_hazard(gate, &all[i], ABI_NATIVE);
+		evaluate_hazard(context, &all[i], ABI_NATIVE);
 		/* A 64-bit Arm process cannot make 32-bit calls, so those have no live check of
 		 * their own. */
 		if (ABI_NATIVE == ABI_AARCH64)
-			evaluate_hazard(gate, &all[i], ABI_ARM);
+			evaluate_hazard(context, &all[i], ABI_ARM);
 	}
-	judge_probes(gate);
+	judge_probes(context);
 }
 
-void judge_entry_point(struct gate_state *gate)
+void judge_entry_point(struct check_context *context)
 {
-	enum abi abi = gate->check->abi;
+	enum abi abi = context->check->abi;
 	size_t total;
 	const struct hazard *all = hazards(&total);
 	if (abis[abi].host != ABI_NATIVE) {
-		check_say(gate, CHECK_SKIP, "%s has no %s entry point", abis[ABI_NATIVE].name,
+		check_say(context, CHECK_SKIP, "%s has no %s entry point", abis[ABI_NATIVE].name,
 			  abis[abi].name);
 		return;
 	}
-	if (!has_filter(gate))
+	if (!has_filter(context))
 		return;
 	for (size_t i = 0; i < total; i++)
-		evaluate_hazard(gate, &all[i], abi);
-	judge_probes(gate);
+		evaluate_hazard(context, &all[i], abi);
+	judge_probes(context);
 }
 
-void judge_start(struct gate_state *gate)
+void judge_start(struct check_context *context)
 {
-	const struct evidence *evidence = gate->evidence;
+	const struct evidence *evidence = context->evidence;
 	if (evidence->unusable)
-		check_say(gate, CHECK_FAIL, "%s", evidence->unusable);
-	else if (!evidence->lanes[0].started)
-		check_say(gate, CHECK_NOT_RUN, "not run: %s",
-			  gate->withheld ? gate->withheld : evidence->lanes[0].failure);
+		check_say(context, CHECK_FAIL, "%s", evidence->unusable);
+	else if (!evidence->probes[0].started)
+		check_say(context, CHECK_NOT_RUN, "not run: %s",
+			  context->withheld ? context->withheld : evidence->probes[0].failure);
 	else
-		check_say(gate, CHECK_PASS, "the container starts under %s", label(gate));
+		check_say(context, CHECK_PASS, "the container starts under %s", label(context));
 }

@@ -7,17 +7,17 @@
 
 /* A profile under test, and what the probe met under it. */
 struct evidence {
-	const struct trial *trial;
+	const struct tested_profile *tested;
 	struct filter *filter; /* NULL if it does not compile */
 	char *unusable; /* why no container can start under it, or NULL */
-	struct lane *lanes; /* two */
+	struct probe_run *probes; /* two */
 };
 
-struct gate_state {
+struct check_context {
 	const struct verification *job;
 	struct limits expected;
 	struct inspection inspection;
-	struct lane
+	struct probe_run
 		*control; /* unfiltered: the same calls, the container's state, and its limits */
 	const char *withheld; /* why nothing was started, or NULL */
 	const struct evidence
@@ -37,9 +37,10 @@ struct check {
 	const char *risk, *fix;
 	unsigned traits;
 	/* Any of these may be NULL. */
-	void (*inspect)(struct gate_state *gate); /* judges from the settings alone */
-	void (*ask)(const struct gate_state *gate, struct strv *operations); /* for the control */
-	void (*judge)(struct gate_state *gate); /* after the probes */
+	void (*inspect)(struct check_context *context); /* judges from the settings alone */
+	void (*ask)(const struct check_context *context,
+		    struct strv *operations); /* for the control */
+	void (*judge)(struct check_context *context); /* after the probes */
 
 	/* For checks of syscalls: which hazards. */
 	const char *calls; /* separated by spaces; NULL for all of `ability` */
@@ -53,19 +54,21 @@ extern const struct check checks[];
 extern const size_t check_count;
 
 /* Gives the check at hand a result. */
-void check_say(struct gate_state *gate, enum status status, const char *format, ...)
+void check_say(struct check_context *context, enum status status, const char *format, ...)
 	PRINTF_LIKE(3, 4);
-void check_say_layer(struct gate_state *gate, enum status status, const char *layer,
+void check_say_layer(struct check_context *context, enum status status, const char *layer,
 		     const char *format, ...) PRINTF_LIKE(4, 5);
 
 /* The control's answer. If there is none, or it is an errno, the check is marked as not run. */
-const struct answer *check_answer(struct gate_state *gate, char operation, const char *operand);
+const struct answer *check_answer(struct check_context *context, char operation,
+				  const char *operand);
 
 /* The same, but an errno is an answer like any other. */
-const struct answer *check_attempt(struct gate_state *gate, char operation, const char *operand);
+const struct answer *check_attempt(struct check_context *context, char operation,
+				   const char *operand);
 
-typedef void check_fn(struct gate_state *gate);
-typedef void ask_fn(const struct gate_state *gate, struct strv *operations);
+typedef void check_fn(struct check_context *context);
+typedef void ask_fn(const struct check_context *context, struct strv *operations);
 
 /* check_calls.c */
 check_fn judge_start, judge_calls, judge_entry_point;

@@ -8,38 +8,38 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void inspect_privileged(struct gate_state *gate)
+void inspect_privileged(struct check_context *context)
 {
-	if (gate->inspection.privileged)
-		check_say(gate, CHECK_FAIL, "the container is privileged");
+	if (context->inspection.privileged)
+		check_say(context, CHECK_FAIL, "the container is privileged");
 	else
-		check_say(gate, CHECK_PASS, "the container is not privileged");
+		check_say(context, CHECK_PASS, "the container is not privileged");
 }
 
-void inspect_namespace(struct gate_state *gate)
+void inspect_namespace(struct check_context *context)
 {
-	const char *variant = strchr(gate->check->id, '.');
-	const char *kind = variant ? variant + 1 : gate->check->id;
-	STRV_EACH(shared, &gate->inspection.shared)
+	const char *variant = strchr(context->check->id, '.');
+	const char *kind = variant ? variant + 1 : context->check->id;
+	STRV_EACH(shared, &context->inspection.shared)
 		if (text_after(shared, kind))
-			check_say(gate, CHECK_FAIL, "the container has %s", shared);
+			check_say(context, CHECK_FAIL, "the container has %s", shared);
 }
 
-void inspect_devices(struct gate_state *gate)
+void inspect_devices(struct check_context *context)
 {
-	AUTO(free) char *list = strv_join(&gate->inspection.devices, ", ");
+	AUTO(free) char *list = strv_join(&context->inspection.devices, ", ");
 	if (*list)
-		check_say(gate, CHECK_FAIL, "the container is given %s", list);
+		check_say(context, CHECK_FAIL, "the container is given %s", list);
 }
 
-void inspect_lsm(struct gate_state *gate)
+void inspect_lsm(struct check_context *context)
 {
-	const struct run_command *command = gate->job->sandbox.command;
+	const struct run_command *command = context->job->sandbox.command;
 	if (command && text_equal(command_security(command, "apparmor"), "unconfined"))
-		check_say(gate, CHECK_FAIL, "the command turns AppArmor off");
+		check_say(context, CHECK_FAIL, "the command turns AppArmor off");
 	if (command && text_equal(command_security(command, "label"), "disable"))
-		check_say(gate, CHECK_FAIL, "the command turns SELinux labels off");
-	check_say(gate, CHECK_PASS, "the engine's own security module settings stand");
+		check_say(context, CHECK_FAIL, "the command turns SELinux labels off");
+	check_say(context, CHECK_PASS, "the engine's own security module settings stand");
 }
 
 static char *resolved_source(const struct mount *mount)
@@ -48,23 +48,23 @@ static char *resolved_source(const struct mount *mount)
 	return real ? real : xstrdup(mount->source);
 }
 
-void inspect_mounts(struct gate_state *gate)
+void inspect_mounts(struct check_context *context)
 {
-	const char *work = gate->job->work_path ? gate->job->work_path : WORK_PATH;
-	const struct mounts *mounts = &gate->inspection.mounts;
+	const char *work = context->job->work_path ? context->job->work_path : WORK_PATH;
+	const struct mounts *mounts = &context->inspection.mounts;
 	for (size_t i = 0; i < mounts->count; i++) {
 		const struct mount *mount = &mounts->items[i];
 		AUTO(free) char *source = resolved_source(mount);
-		bool chosen = gate->job->sandbox.command && text_equal(mount->options, "bind");
+		bool chosen = context->job->sandbox.command && text_equal(mount->options, "bind");
 		const char *objection = chosen ? workdir_objection(source) : NULL;
 		if (!text_equal(mount->target, work))
-			check_say(gate, CHECK_FAIL, "%s %s is mounted at %s", mount->options,
+			check_say(context, CHECK_FAIL, "%s %s is mounted at %s", mount->options,
 				  mount->source, mount->target);
 		else if (objection)
-			check_say(gate, CHECK_FAIL, "the work directory %s is %s", source,
+			check_say(context, CHECK_FAIL, "the work directory %s is %s", source,
 				  objection);
 	}
-	check_say(gate, CHECK_PASS, "%s%s",
+	check_say(context, CHECK_PASS, "%s%s",
 		  mounts->count ? "the only host mount is " : "no host mount",
 		  mounts->count ? work : "");
 }
@@ -99,19 +99,20 @@ static bool offers_engine(const char *source)
 	return is_socket(source) || (rest && (*rest == '/' || text_equal(source, "/")));
 }
 
-void inspect_engine_socket(struct gate_state *gate)
+void inspect_engine_socket(struct check_context *context)
 {
-	const struct run_command *command = gate->job->sandbox.command;
+	const struct run_command *command = context->job->sandbox.command;
 	if (command && command_switch(command, "use-api-socket"))
-		check_say(gate, CHECK_FAIL, "the command has --use-api-socket");
-	for (size_t i = 0; i < gate->inspection.mounts.count; i++) {
-		const struct mount *mount = &gate->inspection.mounts.items[i];
+		check_say(context, CHECK_FAIL, "the command has --use-api-socket");
+	for (size_t i = 0; i < context->inspection.mounts.count; i++) {
+		const struct mount *mount = &context->inspection.mounts.items[i];
 		AUTO(free) char *source = resolved_source(mount);
 		if (*source == '/' && offers_engine(source))
-			check_say(gate, CHECK_FAIL, "%s, mounted at %s, is or holds a host socket",
-				  mount->source, mount->target);
+			check_say(context, CHECK_FAIL,
+				  "%s, mounted at %s, is or holds a host socket", mount->source,
+				  mount->target);
 	}
-	check_say(gate, CHECK_PASS, "no mount holds an engine's socket");
+	check_say(context, CHECK_PASS, "no mount holds an engine's socket");
 }
 
 static bool is_ordinary(const char *name)
@@ -139,11 +140,11 @@ static bool seems_from_host(const char *name, const char *value)
 }
 
 /* Details give names only, since a value may be a secret. */
-void inspect_environment(struct gate_state *gate)
+void inspect_environment(struct check_context *context)
 {
-	const struct sandbox *sandbox = &gate->job->sandbox;
+	const struct sandbox *sandbox = &context->job->sandbox;
 	AUTO(strv_free) struct strv leaks = { 0 };
-	STRV_EACH(setting, &gate->inspection.env) {
+	STRV_EACH(setting, &context->inspection.env) {
 		AUTO(free) char *name = xstrndup(setting, strcspn(setting, "="));
 		if (strchr(setting, '=') && !strv_contains(&sandbox->image->env, setting) &&
 		    !is_ordinary(name) && seems_from_host(name, strchr(setting, '=') + 1))
@@ -159,8 +160,8 @@ void inspect_environment(struct gate_state *gate)
 	}
 	AUTO(free) char *list = strv_join(&leaks, ", ");
 	if (leaks.count)
-		check_say(gate, CHECK_FAIL, "taken from the host, or named like a secret: %s",
+		check_say(context, CHECK_FAIL, "taken from the host, or named like a secret: %s",
 			  list);
 	else
-		check_say(gate, CHECK_PASS, "no variable comes from the host");
+		check_say(context, CHECK_PASS, "no variable comes from the host");
 }

@@ -22,83 +22,83 @@ static void ask(struct strv *operations, char operation, const char *paths)
 	}
 }
 
-static const char *shadow_files(const struct gate_state *gate)
+static const char *shadow_files(const struct check_context *context)
 {
-	if (!strchr(gate->check->id, '.'))
+	if (!strchr(context->check->id, '.'))
 		return "/etc/shadow";
 	return "/etc/shadow- /etc/gshadow /etc/gshadow- /etc/shadow.bak /etc/shadow.old "
 	       "/etc/shadow~ "
 	       "/etc/security/opasswd /var/backups/shadow.bak /var/backups/gshadow.bak";
 }
 
-void ask_shadow(const struct gate_state *gate, struct strv *operations)
+void ask_shadow(const struct check_context *context, struct strv *operations)
 {
-	ask(operations, OP_OPEN, shadow_files(gate));
+	ask(operations, OP_OPEN, shadow_files(context));
 }
 
-void judge_shadow(struct gate_state *gate)
+void judge_shadow(struct check_context *context)
 {
 	AUTO(strv_free) struct strv paths = { 0 };
-	strv_split(&paths, shadow_files(gate), " ");
+	strv_split(&paths, shadow_files(context), " ");
 	STRV_EACH(path, &paths) {
-		const struct answer *answer = check_attempt(gate, OP_OPEN, path);
+		const struct answer *answer = check_attempt(context, OP_OPEN, path);
 		int refusal = answer ? (int)-answer->reply.result : 0;
 		if (answer && refusal <= 0)
-			check_say(gate, CHECK_FAIL, "%s can be opened for reading", path);
+			check_say(context, CHECK_FAIL, "%s can be opened for reading", path);
 		else if (refusal == EACCES || refusal == EPERM)
-			check_say(gate, CHECK_PASS, "opening %s gets %s", path,
+			check_say(context, CHECK_PASS, "opening %s gets %s", path,
 				  errno_name(refusal));
 		else if (answer && refusal != ENOENT && refusal != ENOTDIR)
-			check_say(gate, CHECK_NOT_RUN, "not run: opening %s gets %s", path,
+			check_say(context, CHECK_NOT_RUN, "not run: opening %s gets %s", path,
 				  errno_name(refusal));
 	}
-	check_say(gate, CHECK_PASS, "the image has no such file");
+	check_say(context, CHECK_PASS, "the image has no such file");
 }
 
-void ask_status(const struct gate_state *gate, struct strv *operations)
+void ask_status(const struct check_context *context, struct strv *operations)
 {
-	(void)gate;
+	(void)context;
 	ask(operations, OP_READ, STATUS);
 }
 
 /* The first number on a line of the status file. */
-static bool status_field(struct gate_state *gate, const char *name, int base, uint64_t *out)
+static bool status_field(struct check_context *context, const char *name, int base, uint64_t *out)
 {
-	const struct answer *answer = check_answer(gate, OP_READ, STATUS);
+	const struct answer *answer = check_answer(context, OP_READ, STATUS);
 	AUTO(free) char *key = xasprintf("\n%s:", name);
 	const char *line = answer ? strstr(answer->text, key) : NULL;
 	if (line)
 		*out = strtoull(line + strlen(key), NULL, base);
 	else
-		check_say(gate, CHECK_NOT_RUN, "not run: " STATUS " has no %s", name);
+		check_say(context, CHECK_NOT_RUN, "not run: " STATUS " has no %s", name);
 	return line != NULL;
 }
 
-void judge_capabilities(struct gate_state *gate)
+void judge_capabilities(struct check_context *context)
 {
 	static const char *const sets[] = { "CapEff", "CapPrm", "CapBnd", "CapAmb", "CapInh" };
-	AUTO(free) char *names = strv_join(&gate->inspection.caps, ", ");
+	AUTO(free) char *names = strv_join(&context->inspection.caps, ", ");
 	uint64_t held;
 	for (size_t i = 0; i < COUNT(sets); i++)
-		if (status_field(gate, sets[i], 16, &held) && held)
-			check_say(gate, CHECK_FAIL, "%s is %#jx: %s", sets[i], (uintmax_t)held,
+		if (status_field(context, sets[i], 16, &held) && held)
+			check_say(context, CHECK_FAIL, "%s is %#jx: %s", sets[i], (uintmax_t)held,
 				  names);
-	check_say(gate, CHECK_PASS, "all five sets are empty, the bounding set too");
+	check_say(context, CHECK_PASS, "all five sets are empty, the bounding set too");
 }
 
-void judge_no_new_privileges(struct gate_state *gate)
+void judge_no_new_privileges(struct check_context *context)
 {
 	uint64_t set;
-	if (status_field(gate, "NoNewPrivs", 10, &set))
-		check_say(gate, set ? CHECK_PASS : CHECK_FAIL, "no-new-privileges is %s",
+	if (status_field(context, "NoNewPrivs", 10, &set))
+		check_say(context, set ? CHECK_PASS : CHECK_FAIL, "no-new-privileges is %s",
 			  set ? "on" : "off");
 }
 
-void judge_user(struct gate_state *gate)
+void judge_user(struct check_context *context)
 {
 	uint64_t uid, gid;
-	if (status_field(gate, "Uid", 10, &uid) && status_field(gate, "Gid", 10, &gid))
-		check_say(gate, uid ? CHECK_PASS : CHECK_FAIL, "runs as %suid %ju, gid %ju",
+	if (status_field(context, "Uid", 10, &uid) && status_field(context, "Gid", 10, &gid))
+		check_say(context, uid ? CHECK_PASS : CHECK_FAIL, "runs as %suid %ju, gid %ju",
 			  uid ? "" : "root: ", (uintmax_t)uid, (uintmax_t)gid);
 }
 
@@ -134,85 +134,87 @@ bool mount_has_option(const char *mountinfo, const char *path, const char *optio
 	return strv_contains(&options, option);
 }
 
-void ask_mounts(const struct gate_state *gate, struct strv *operations)
+void ask_mounts(const struct check_context *context, struct strv *operations)
 {
-	(void)gate;
+	(void)context;
 	ask(operations, OP_READ, MOUNT_TABLE);
 }
 
-void judge_read_only(struct gate_state *gate)
+void judge_read_only(struct check_context *context)
 {
-	const struct answer *table = check_answer(gate, OP_READ, MOUNT_TABLE);
+	const struct answer *table = check_answer(context, OP_READ, MOUNT_TABLE);
 	if (table && mount_has_option(table->text, "/", "ro"))
-		check_say(gate, CHECK_PASS, "/ is mounted read-only");
+		check_say(context, CHECK_PASS, "/ is mounted read-only");
 	else if (table)
-		check_say(gate, CHECK_FAIL, "/ is mounted writable");
+		check_say(context, CHECK_FAIL, "/ is mounted writable");
 }
 
-void judge_tmp_option(struct gate_state *gate)
+void judge_tmp_option(struct check_context *context)
 {
-	const char *option = strchr(gate->check->id, '.') + 1;
-	const struct answer *table = check_answer(gate, OP_READ, MOUNT_TABLE);
+	const char *option = strchr(context->check->id, '.') + 1;
+	const struct answer *table = check_answer(context, OP_READ, MOUNT_TABLE);
 	if (table && mount_has_option(table->text, "/tmp", "ro"))
-		check_say(gate, CHECK_PASS, "/tmp is read-only");
+		check_say(context, CHECK_PASS, "/tmp is read-only");
 	else if (table && mount_has_option(table->text, "/tmp", option))
-		check_say(gate, CHECK_PASS, "/tmp is mounted %s", option);
+		check_say(context, CHECK_PASS, "/tmp is mounted %s", option);
 	else if (table)
-		check_say(gate, CHECK_FAIL, "/tmp is writable and not mounted %s", option);
+		check_say(context, CHECK_FAIL, "/tmp is writable and not mounted %s", option);
 }
 
-void ask_masked(const struct gate_state *gate, struct strv *operations)
+void ask_masked(const struct check_context *context, struct strv *operations)
 {
-	ask_mounts(gate, operations);
+	ask_mounts(context, operations);
 	ask(operations, OP_EXISTS, hidden_paths);
 	ask(operations, OP_EXISTS, read_only_paths);
 }
 
-static void judge_paths(struct gate_state *gate, const char *table, const char *list, bool hidden)
+static void judge_paths(struct check_context *context, const char *table, const char *list,
+			bool hidden)
 {
 	AUTO(strv_free) struct strv paths = { 0 };
 	strv_split(&paths, list, " ");
 	STRV_EACH(path, &paths) {
-		const struct answer *exists = check_attempt(gate, OP_EXISTS, path);
+		const struct answer *exists = check_attempt(context, OP_EXISTS, path);
 		AUTO(strv_free) struct strv options = { 0 };
 		bool covered = find_mount(table, path, &options) == strlen(path);
 		if (exists && exists->reply.result != -ENOENT &&
 		    !(hidden ? covered : strv_contains(&options, "ro")))
-			check_say(gate, CHECK_FAIL, "%s is %s", path,
+			check_say(context, CHECK_FAIL, "%s is %s", path,
 				  hidden ? "not masked" : "writable");
 	}
 }
 
-void judge_masked(struct gate_state *gate)
+void judge_masked(struct check_context *context)
 {
-	const struct answer *table = check_answer(gate, OP_READ, MOUNT_TABLE);
+	const struct answer *table = check_answer(context, OP_READ, MOUNT_TABLE);
 	if (!table)
 		return;
-	judge_paths(gate, table->text, hidden_paths, true);
-	judge_paths(gate, table->text, read_only_paths, false);
-	check_say(gate, CHECK_PASS, "the kernel's files in /proc and /sys are masked or read-only");
+	judge_paths(context, table->text, hidden_paths, true);
+	judge_paths(context, table->text, read_only_paths, false);
+	check_say(context, CHECK_PASS,
+		  "the kernel's files in /proc and /sys are masked or read-only");
 }
 
-void ask_network(const struct gate_state *gate, struct strv *operations)
+void ask_network(const struct check_context *context, struct strv *operations)
 {
-	(void)gate;
+	(void)context;
 	ask(operations, OP_READ, INTERFACES);
 }
 
 /* Fails the check for each of `found` that is not among the words of `expected`. */
-static void judge_extras(struct gate_state *gate, const struct strv *found, const char *expected,
-			 const char *what)
+static void judge_extras(struct check_context *context, const struct strv *found,
+			 const char *expected, const char *what)
 {
 	AUTO(strv_free) struct strv known = { 0 };
 	strv_split(&known, expected, " ");
 	STRV_EACH(name, found)
 		if (!strv_contains(&known, name))
-			check_say(gate, CHECK_FAIL, "the container has the %s%s", what, name);
+			check_say(context, CHECK_FAIL, "the container has the %s%s", what, name);
 }
 
-void judge_network(struct gate_state *gate)
+void judge_network(struct check_context *context)
 {
-	const struct answer *answer = check_answer(gate, OP_READ, INTERFACES);
+	const struct answer *answer = check_answer(context, OP_READ, INTERFACES);
 	AUTO(strv_free) struct strv lines = { 0 }, names = { 0 };
 	strv_split(&lines, answer ? answer->text : "", "\n");
 	STRV_EACH(line, &lines) {
@@ -221,45 +223,45 @@ void judge_network(struct gate_state *gate)
 			strv_addf(&names, "%.*s", (int)strcspn(name, ":"), name);
 	}
 	/* Tunnel modules put an interface that is down into every namespace. */
-	judge_extras(gate, &names,
+	judge_extras(context, &names,
 		     "lo tunl0 sit0 gre0 gretap0 erspan0 ip_vti0 ip6_vti0 ip6tnl0 ip6gre0",
 		     "interface ");
-	check_say(gate, CHECK_PASS, "loopback is the only interface");
+	check_say(context, CHECK_PASS, "loopback is the only interface");
 }
 
-static char *namespace_link(const struct gate_state *gate)
+static char *namespace_link(const struct check_context *context)
 {
-	return xasprintf("/proc/self/ns/%s", strchr(gate->check->id, '.') + 1);
+	return xasprintf("/proc/self/ns/%s", strchr(context->check->id, '.') + 1);
 }
 
-void ask_namespace(const struct gate_state *gate, struct strv *operations)
+void ask_namespace(const struct check_context *context, struct strv *operations)
 {
-	AUTO(free) char *path = namespace_link(gate);
+	AUTO(free) char *path = namespace_link(context);
 	ask(operations, OP_LINK, path);
 }
 
-void judge_namespace(struct gate_state *gate)
+void judge_namespace(struct check_context *context)
 {
-	AUTO(free) char *path = namespace_link(gate);
-	const struct answer *inside = check_answer(gate, OP_LINK, path);
+	AUTO(free) char *path = namespace_link(context);
+	const struct answer *inside = check_answer(context, OP_LINK, path);
 	char own[64] = "";
 	if (inside && readlink(path, own, sizeof(own) - 1) > 0 && text_equal(own, inside->text))
-		check_say(gate, CHECK_FAIL, "the container shares %s with this host", own);
-	check_say(gate, CHECK_PASS, "the container has its own");
+		check_say(context, CHECK_FAIL, "the container shares %s with this host", own);
+	check_say(context, CHECK_PASS, "the container has its own");
 }
 
-void ask_devices(const struct gate_state *gate, struct strv *operations)
+void ask_devices(const struct check_context *context, struct strv *operations)
 {
-	(void)gate;
+	(void)context;
 	ask(operations, OP_DEVICES, "/dev");
 }
 
-void judge_devices(struct gate_state *gate)
+void judge_devices(struct check_context *context)
 {
-	const struct answer *answer = check_answer(gate, OP_DEVICES, "/dev");
+	const struct answer *answer = check_answer(context, OP_DEVICES, "/dev");
 	AUTO(strv_free) struct strv names = { 0 };
 	strv_split(&names, answer ? answer->text : "", "\n");
-	judge_extras(gate, &names, "null zero full random urandom tty ptmx console",
+	judge_extras(context, &names, "null zero full random urandom tty ptmx console",
 		     "device /dev/");
-	check_say(gate, CHECK_PASS, "/dev holds only the standard devices");
+	check_say(context, CHECK_PASS, "/dev holds only the standard devices");
 }

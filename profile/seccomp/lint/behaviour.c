@@ -252,7 +252,7 @@ static void check_enosys(struct lint *lint)
 
 static void check_equivalents(struct lint *lint)
 {
-	struct target arm = *lint->target;
+	struct engine_model arm = *lint->model;
 	arm.abi = ABI_AARCH64;
 	struct error ignored;
 	AUTO(filter_free) struct filter *filter = NULL;

@@ -5,7 +5,7 @@
 
 struct lint {
 	const struct profile *profile;
-	const struct target *target;
+	const struct engine_model *model;
 	const struct filter *filter; /* NULL if the runtime refuses the profile */
 	const char *rule;
 	struct findings *findings;

@@ -56,7 +56,7 @@ static void check_fields(struct lint *lint)
 			    "give the calls that need this errno a rule of their own",
 			    "Docker before 23.0 ignores this and answers EPERM");
 	EACH_RULE(rule, profile) {
-		if (!rule_has_gate(rule))
+		if (!rule_has_scope(rule))
 			continue;
 		AUTO(free) char *place = lint_place(rule);
 		lint_report(
@@ -223,9 +223,9 @@ static void check_rivals(struct lint *lint, const struct profile *resolved, cons
 
 static void check_overridden(struct lint *lint)
 {
-	AUTO(profile_free) struct profile *resolved = profile_resolve(lint->profile, lint->target);
+	AUTO(profile_free) struct profile *resolved = profile_resolve(lint->profile, lint->model);
 	EACH_RULE(rule, lint->profile) {
-		if (!rule_applies(rule, lint->target))
+		if (!rule_applies(rule, lint->model))
 			continue;
 		STRV_EACH(name, &rule->names)
 			check_rivals(lint, resolved, rule, name);
