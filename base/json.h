@@ -1,4 +1,4 @@
-/* Reading and building JSON with json-c. Values are `struct json_object *`; null is NULL. */
+/* Reading, building and writing JSON. Values are json-c's; null is NULL. */
 #pragma once
 
 #include "base/buf.h"
@@ -14,8 +14,9 @@
 AUTO_POINTER(struct json_object, json_object_put)
 
 enum json_syntax {
-	JSON_STRICT, /* what a program wrote */
-	JSON_TYPED, /* also a byte-order mark, comments and trailing commas */
+	JSON_STRICT, /* what a program wrote: RFC 8259 and no more */
+	JSON_TYPED, /* also a byte-order mark, comments, trailing commas and single quotes */
+	JSON_TYPED_UNIQUE, /* the same, but no key may be given twice in one object */
 };
 
 /* -EFBIG for a text that json_parse() would refuse as too large. */
@@ -28,9 +29,6 @@ MUST_CHECK int json_parse(const char *text, size_t length, enum json_syntax synt
 /* The same for a file of at most `limit` bytes; an error also names the file. */
 MUST_CHECK int json_load(const char *path, size_t limit, enum json_syntax syntax,
 			 struct json_object **out, struct error *err);
-
-/* "line L, column C" for an offset into `text`. */
-RETURNS_NONNULL char *json_place(const char *text, size_t offset);
 
 /* Lenient look-ups: NULL, 0 or nothing when a value is missing or of another type. */
 struct json_object *json_get(const struct json_object *object, const char *key);
@@ -63,8 +61,9 @@ void json_set_bool(struct json_object *object, const char *key, bool truth);
 struct json_object *json_set_object(struct json_object *object, const char *key);
 struct json_object *json_set_array(struct json_object *object, const char *key);
 
-/* On one line. The text belongs to `value`. */
+/* On one line, without spaces or with them. The text belongs to `value`. */
 RETURNS_NONNULL const char *json_compact(struct json_object *value);
+RETURNS_NONNULL const char *json_spaced(struct json_object *value);
 
 /*
  * Indented and ending in a newline, for files and people. An object that holds only short plain

@@ -7,11 +7,17 @@
 #include <inttypes.h>
 
 #define LONGEST_SUGGESTION 64
+#define REPLACEMENT_CHARACTER 0xfffd
 
 const char *text_after(const char *text, const char *prefix)
 {
 	size_t length = strlen(prefix);
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+static bool is_character(uint32_t point)
+{
+	return point <= 0x10ffff && (point < 0xd800 || point > 0xdfff);
 }
 
 static size_t decode(const char *text, size_t available, uint32_t *point)
@@ -31,14 +37,25 @@ static size_t decode(const char *text, size_t available, uint32_t *point)
 			return 0;
 		*point = *point << 6 | (bytes[i] & 0x3f);
 	}
-	bool surrogate = *point >= 0xd800 && *point <= 0xdfff;
-	return *point < smallest[length] || *point > 0x10ffff || surrogate ? 0 : length;
+	return *point < smallest[length] || !is_character(*point) ? 0 : length;
 }
 
 size_t text_utf8_length(const char *text, size_t available)
 {
 	uint32_t point;
 	return available ? decode(text, available, &point) : 0;
+}
+
+void text_add_character(struct buf *out, uint32_t point)
+{
+	static const unsigned char leads[] = { 0, 0, 0xc0, 0xe0, 0xf0 };
+	point = is_character(point) ? point : REPLACEMENT_CHARACTER;
+	size_t length = point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
+	unsigned char bytes[4];
+	for (size_t i = length - 1; i > 0; i--, point >>= 6)
+		bytes[i] = (unsigned char)(0x80 | (point & 0x3f));
+	bytes[0] = (unsigned char)(leads[length] | point);
+	buf_add(out, bytes, length);
 }
 
 void text_add_utf8(struct buf *out, const char *text, size_t length)
@@ -51,7 +68,7 @@ void text_add_utf8(struct buf *out, const char *text, size_t length)
 			continue;
 		}
 		buf_add(out, text + start, at - start);
-		buf_puts(out, "\xef\xbf\xbd");
+		text_add_character(out, REPLACEMENT_CHARACTER);
 		start = ++at;
 	}
 	buf_add(out, text + start, length - start);

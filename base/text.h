@@ -18,6 +18,9 @@ const char *text_after(const char *text, const char *prefix);
 /* The length of the valid UTF-8 character that starts `text`, or 0. */
 size_t text_utf8_length(const char *text, size_t available);
 
+/* Appends a code point as UTF-8, or U+FFFD for half a surrogate pair. */
+void text_add_character(struct buf *out, uint32_t point);
+
 /* Appends `text` with U+FFFD in place of each byte that is not UTF-8. */
 void text_add_utf8(struct buf *out, const char *text, size_t length);
 

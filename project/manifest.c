@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/json.h"
-#include "base/json_edit.h"
 #include "base/text.h"
 #include "sandbox/engine.h"
 
@@ -298,8 +297,7 @@ int manifest_parse(const char *text, size_t length, struct manifest **out, struc
 {
 	AUTO(manifest_free) struct manifest *manifest = xcalloc(1, sizeof(*manifest));
 	manifest->limits = LIMITS_DEFAULT;
-	TRY(json_parse(text, length, JSON_TYPED, &manifest->root, err));
-	TRY(json_refuse_duplicates(text, err));
+	TRY(json_parse(text, length, JSON_TYPED_UNIQUE, &manifest->root, err));
 	if (read_manifest(manifest, err) < 0)
 		return refuse(err, "%s", err->text + 1);
 	*out = MOVE(manifest);

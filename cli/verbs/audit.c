@@ -189,10 +189,7 @@ static size_t sort_denials(struct audit *audit, const char *reason, struct strv 
 			AUTO(json_object_put)
 			struct json_object *entry =
 				access_entry_suggest(denial, audit->input.tool, reason);
-			strv_add_unique(entries,
-					json_object_to_json_string_ext(
-						entry, JSON_C_TO_STRING_SPACED |
-							       JSON_C_TO_STRING_NOSLASHESCAPE));
+			strv_add_unique(entries, json_spaced(entry));
 		}
 	}
 	json_set(audit->result, "fallbacks", json_texts(&fallbacks));

@@ -290,10 +290,10 @@ int profile_parse(const char *text, size_t length, const struct engine_model *mo
 		  struct profile **out, struct error *err)
 {
 	AUTO(json_object_put) struct json_object *root = NULL;
-	TRY(json_check_size(text, length, err));
-	if (json_parse(text, length, JSON_STRICT, &root, err) < 0)
-		return error_set(err, -EINVAL, "%s (Docker and Podman reject such a file)",
-				 err->text);
+	int r = json_parse(text, length, JSON_STRICT, &root, err);
+	if (r == -EINVAL)
+		return error_set(err, r, "%s (Docker and Podman reject such a file)", err->text);
+	TRY(r);
 
 	AUTO(profile_free) struct profile *profile = profile_new(SECCOMP_RET_ALLOW);
 	struct reader in = { profile, model, err };

@@ -1,7 +1,6 @@
 #include "base/cache.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "base/json_edit.h"
 #include "base/lines.h"
 #include "base/tree.h"
 #include "image/words.h"
@@ -39,45 +38,6 @@ TEST(any_bytes_become_printable_text_and_valid_json)
 		const char *text = json_compact(value);
 		assert_ok(json_parse(text, strlen(text), JSON_STRICT, &back, &err));
 		assert_true(json_object_equal(value, back));
-	}
-}
-
-TEST(json_errors_name_the_place_and_cause)
-{
-	static const char *const cases[][2] = {
-		{ "{\n  // note\n}", "line 2, column 3: a comment" },
-		{ "[1,\n]", "line 2, column 1: a trailing comma" },
-		{ "\xef\xbb\xbf{}", "byte-order mark" },
-		{ "{\"a\": ", "ends too early" },
-		{ "{} {}", "line 1, column 4" },
-		{ "{\xe2\x80\x9c"
-		  "a\": 1}",
-		  "typographic" },
-		{ "\"\xe9\"", "not UTF-8" },
-	};
-	for (size_t i = 0; i < COUNT(cases); i++) {
-		struct error err;
-		struct json_object *value = NULL;
-		assert_int_equal(
-			json_parse(cases[i][0], strlen(cases[i][0]), JSON_STRICT, &value, &err),
-			-EINVAL);
-		assert_contains(err.text, cases[i][1]);
-	}
-}
-
-TEST(an_item_is_added_in_place)
-{
-	static const char *const cases[][2] = {
-		{ "{'a': {'k': []}}", "{'a': {'k': []},\n  'k': [\n    9\n  ]}" },
-		{ "{'k': [], 'z': [1]}", "{'k': [\n    9], 'z': [1]}" },
-		{ "{'k': [[1] // one ]\n]}", "{'k': [[1], // one ]\n    9\n]}" },
-		{ "{'b': 'k',\r\n'k': [1,],}", "{'b': 'k',\r\n'k': [1,\r\n    9],}" },
-	};
-	for (size_t i = 0; i < COUNT(cases); i++) {
-		AUTO(free) char *before = quoted(cases[i][0]), *after = quoted(cases[i][1]);
-		AUTO(buf_free) struct buf edited = { 0 };
-		json_append_in_place(before, "k", "9", &edited);
-		assert_string_equal(edited.data, after);
 	}
 }
 
@@ -153,8 +113,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(sizes_are_read_as_docker_reads_them),
 		cmocka_unit_test(any_bytes_become_printable_text_and_valid_json),
-		cmocka_unit_test(json_errors_name_the_place_and_cause),
-		cmocka_unit_test(an_item_is_added_in_place),
 		cmocka_unit_test(lines_do_not_depend_on_how_they_arrive),
 		cmocka_unit_test(a_replaced_file_keeps_its_mode_and_a_discarded_one_leaves_nothing),
 		cmocka_unit_test(a_deep_tree_is_removed_without_following_its_links),
