@@ -1,79 +1,134 @@
 #include "base/tree.h"
 
+#include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-/* Deeper folders are moved up to the top, which bounds both stack and descriptors. */
-#define DEPTH_LIMIT 32
+/* Removal moves deeper folders up to the top, which bounds both stack and descriptors. */
+#define REMOVAL_DEPTH 32
 
-struct removal {
-	int top;
-	dev_t device;
-};
+static int walk(struct tree_entry entry, const struct tree_visitor *visitor);
 
-static int remove_entry(struct removal *removal, int parent, const char *name, int depth);
-
-/* Returns how many entries it dealt with, or a negative errno. */
-static int remove_children(struct removal *removal, DIR *dir, int depth)
+static int walk_contents(DIR *listing, const struct tree_entry *folder,
+			 const struct tree_visitor *visitor)
 {
-	int found = 0;
-	rewinddir(dir);
-	for (const struct dirent *entry; (entry = readdir(dir));) {
-		if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))
+	struct tree_entry child = { dirfd(listing), NULL, folder, folder->depth + 1 };
+	AUTO(strv_free) struct strv names = { 0 };
+	for (const struct dirent *each; (each = readdir(listing));) {
+		child.name = each->d_name;
+		if (text_equal(child.name, ".") || text_equal(child.name, ".."))
 			continue;
-		TRY(remove_entry(removal, dirfd(dir), entry->d_name, depth));
-		found = 1;
+		if (visitor->sorted)
+			strv_add(&names, child.name);
+		else
+			TRY(walk(child, visitor));
 	}
-	return found;
+	strv_sort(&names);
+	STRV_EACH(name, &names) {
+		child.name = name;
+		TRY(walk(child, visitor));
+	}
+	return 0;
 }
 
-static int remove_entry(struct removal *removal, int parent, const char *name, int depth)
+static int walk(struct tree_entry entry, const struct tree_visitor *visitor)
 {
-	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT ||
-	    unlinkat(parent, name, AT_REMOVEDIR) == 0)
-		return 0;
-
-	struct stat status;
-	if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return -errno;
-	if (depth == 0)
-		removal->device = status.st_dev;
-	if (!S_ISDIR(status.st_mode) || status.st_dev != removal->device)
-		return -EBUSY;
-	if ((status.st_mode & S_IRWXU) != S_IRWXU && fchmodat(parent, name, S_IRWXU, 0) < 0)
-		return -errno;
-
-	if (depth == DEPTH_LIMIT) {
-		char moved[32];
-		snprintf(moved, sizeof(moved), "deep-%08x%08x", arc4random(), arc4random());
-		return renameat(parent, name, removal->top, moved) < 0 ? -errno : 0;
-	}
-
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	if (!dir)
-		return -errno;
-	if (depth == 0)
-		removal->top = fd;
-	int r;
-	do
-		r = remove_children(removal, dir, depth + 1);
-	while (r > 0);
-	closedir(dir);
-	if (r < 0)
+	if (statx(entry.dir, entry.name, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME,
+		  &entry.status) < 0)
+		return visitor->fail(&entry, errno, visitor->context);
+	int r = visitor->visit(&entry, visitor->context);
+	if (r != TREE_ENTER)
 		return r;
-	return unlinkat(parent, name, AT_REMOVEDIR) < 0 ? -errno : 0;
+
+	int fd = openat(entry.dir, entry.name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	if (!listing) {
+		r = visitor->fail(&entry, errno, visitor->context);
+		fd_close(&fd);
+		return r;
+	}
+	r = walk_contents(listing, &entry, visitor);
+	closedir(listing);
+	return r < 0 || !visitor->leave ? r : visitor->leave(&entry, visitor->context);
+}
+
+int tree_walk(int dir, const char *name, const struct tree_visitor *visitor)
+{
+	return walk((struct tree_entry){ dir, name }, visitor);
+}
+
+char *tree_path(const struct tree_entry *entry)
+{
+	if (!entry->parent)
+		return xstrdup(".");
+	AUTO(free) char *above = tree_path(entry->parent);
+	return path_join(above, entry->name);
+}
+
+struct removal {
+	bool changed; /* something was removed or moved in this pass */
+	bool remains; /* a folder was not empty after its contents were visited */
+};
+
+static int move_to_top(const struct tree_entry *entry)
+{
+	const struct tree_entry *in_top = entry;
+	while (in_top->depth > 1)
+		in_top = in_top->parent;
+	char name[32];
+	snprintf(name, sizeof(name), "deep-%08x%08x", arc4random(), arc4random());
+	return renameat(entry->dir, entry->name, in_top->dir, name) < 0 ? -errno : 0;
+}
+
+static int remove_visit(const struct tree_entry *entry, void *context)
+{
+	const struct statx *own = &entry->status;
+	bool is_folder = S_ISDIR(own->stx_mode);
+	((struct removal *)context)->changed |= !is_folder || entry->depth == REMOVAL_DEPTH;
+	if (!is_folder)
+		return unlinkat(entry->dir, entry->name, 0) < 0 && errno != ENOENT ? -errno : 0;
+
+	const struct statx *above = entry->parent ? &entry->parent->status : own;
+	if (own->stx_dev_major != above->stx_dev_major ||
+	    own->stx_dev_minor != above->stx_dev_minor)
+		return -EBUSY;
+	/* If this fails, so does what follows, unless the folder is empty. */
+	if ((own->stx_mode & S_IRWXU) != S_IRWXU)
+		fchmodat(entry->dir, entry->name, S_IRWXU, 0);
+	return entry->depth == REMOVAL_DEPTH ? move_to_top(entry) : TREE_ENTER;
+}
+
+static int remove_leave(const struct tree_entry *entry, void *context)
+{
+	struct removal *removal = context;
+	if (unlinkat(entry->dir, entry->name, AT_REMOVEDIR) == 0)
+		removal->changed = true;
+	else if (errno == ENOTEMPTY)
+		removal->remains = true;
+	else if (errno != ENOENT)
+		return -errno;
+	return 0;
+}
+
+/* A folder that we may not list can still go if it is empty. */
+static int remove_fail(const struct tree_entry *entry, int cause, void *context)
+{
+	(void)context;
+	return cause == ENOENT || unlinkat(entry->dir, entry->name, AT_REMOVEDIR) == 0 ? 0 : -cause;
 }
 
 int tree_remove(const char *path)
 {
-	struct removal removal = { .top = -1 };
-	return remove_entry(&removal, AT_FDCWD, path, 0);
+	struct removal removal;
+	const struct tree_visitor visitor = { &removal, remove_visit, remove_leave, remove_fail };
+	do {
+		removal = (struct removal){ false };
+		TRY(tree_walk(AT_FDCWD, path, &visitor));
+	} while (removal.remains && removal.changed);
+	return removal.remains ? -ENOTEMPTY : 0;
 }

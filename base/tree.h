@@ -1,11 +1,41 @@
-/* Removing a folder whose contents an untrusted program chose. */
+/* Walking and removing a folder whose contents an untrusted program chose. No link is followed. */
 #pragma once
 
 #include "base/macros.h"
 
+#include <sys/stat.h>
+
+/* What `visit` returns to have a folder's contents visited too. */
+#define TREE_ENTER 1
+
+struct tree_entry {
+	int dir; /* the open folder that holds it */
+	const char *name;
+	const struct tree_entry *parent; /* NULL for the top */
+	int depth; /* 0 for the top */
+	struct statx status;
+};
+
+/* A negative errno from any of the functions ends the walk. The visitor must bound the depth. */
+struct tree_visitor {
+	void *context;
+	int (*visit)(const struct tree_entry *entry, void *context);
+	/* Optional: after the contents of a folder that was entered. */
+	int (*leave)(const struct tree_entry *entry, void *context);
+	/* The entry could not be inspected or listed, for the errno `cause`. */
+	int (*fail)(const struct tree_entry *entry, int cause, void *context);
+	bool sorted; /* by name, which takes memory for every name in a folder */
+};
+
+/* Visits `name` beneath the open folder `dir`, and what the visitor enters. */
+MUST_CHECK int tree_walk(int dir, const char *name, const struct tree_visitor *visitor);
+
+/* The entry's path beneath the top, which is itself ".". The caller frees it. */
+RETURNS_NONNULL char *tree_path(const struct tree_entry *entry);
+
 /*
- * Removes `path` and all beneath it, whatever its depth and modes. Links are removed, never
- * followed, and another filesystem is not entered. Nothing else may be changing the tree.
+ * Removes `path` and all beneath it, whatever its depth and modes. Another filesystem is not
+ * entered. Nothing else may be changing the tree.
  * Returns 0, also when `path` does not exist, or a negative errno.
  */
 int tree_remove(const char *path);

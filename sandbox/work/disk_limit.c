@@ -3,9 +3,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/text.h"
+#include "base/tree.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -21,7 +20,6 @@ struct scan {
 	struct timespec since;
 	double deadline;
 	int64_t total, old;
-	bool incomplete;
 };
 
 static int64_t free_bytes(int dir)
@@ -53,30 +51,23 @@ static void count_entry(struct scan *scan, const struct statx *entry)
 		scan->old += bytes;
 }
 
-static void scan_dir(struct scan *scan, int parent, const char *name, int depth)
+static int scan_visit(const struct tree_entry *entry, void *context)
 {
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	scan->incomplete |= !dir && errno != ENOENT;
-	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
-		if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))
-			continue;
-		if (depth == DEPTH_LIMIT || clock_now() > scan->deadline) {
-			scan->incomplete = true;
-			break;
-		}
-		struct statx status;
-		if (statx(fd, entry->d_name, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME,
-			  &status) < 0) {
-			scan->incomplete |= errno != ENOENT;
-			continue;
-		}
-		count_entry(scan, &status);
-		if (S_ISDIR(status.stx_mode))
-			scan_dir(scan, fd, entry->d_name, depth + 1);
-	}
-	if (dir)
-		closedir(dir);
+	struct scan *scan = context;
+	if (clock_now() > scan->deadline)
+		return -ETIMEDOUT;
+	if (entry->depth > DEPTH_LIMIT)
+		return -ELOOP;
+	if (entry->parent)
+		count_entry(scan, &entry->status);
+	return S_ISDIR(entry->status.stx_mode) ? TREE_ENTER : 0;
+}
+
+/* The workload goes on removing files meanwhile. */
+static int scan_fail(const struct tree_entry *entry, int cause, void *context)
+{
+	(void)entry, (void)context;
+	return cause == ENOENT ? 0 : -cause;
 }
 
 bool disk_limit_exceeded(struct disk_limit *disk)
@@ -90,13 +81,14 @@ bool disk_limit_exceeded(struct disk_limit *disk)
 		return false;
 
 	struct scan scan = { disk->since, now + SCAN_PATIENCE };
-	scan_dir(&scan, disk->dir, ".", 0);
+	int r = tree_walk(disk->dir, ".",
+			  &(struct tree_visitor){ &scan, scan_visit, .fail = scan_fail });
 	double end = clock_now();
 	disk->earliest_scan = end + (end - now);
 	disk->next_scan = disk->earliest_scan + SCAN_INTERVAL;
 
 	/* What is hidden in a tree too deep, large or closed to scan counts by the hint alone. */
-	if (scan.incomplete)
+	if (r < 0)
 		return suspect;
 	if (disk->baseline < 0)
 		disk->baseline = scan.old;

@@ -4,11 +4,12 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "base/tree.h"
 #include "sandbox/sandbox.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <search.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,11 +18,17 @@
 #define FIXTURE_SIZE_LIMIT (4 * GIB)
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
+/* A file with several names, and where its first copy is. */
+struct hard_link {
+	uint64_t identity[3];
+	char path[];
+};
+
 struct copy {
-	int work;
 	const char *fixture;
+	int folders[DEPTH_LIMIT + 2]; /* the copy of the folder being walked at each depth, or -1 */
 	uint64_t bytes;
-	struct json_object *linked; /* inode to the path of its first copy */
+	void *hard_links; /* a tree for tsearch() */
 	struct error *err;
 };
 
@@ -68,83 +75,107 @@ static int copy_link(int from, int to, const char *name)
 								      : symlinkat(target, to, name);
 }
 
-static int copy_children(struct copy *copy, int from, int to, const char *path, int depth);
-
-/* Returns -1 with errno set, or an error that already has its message. */
-static int make_entry(struct copy *copy, int from, int to, const char *path,
-		      const struct stat *status, int depth)
+static int by_identity(const void *a, const void *b)
 {
-	const char *name = path_base(path);
-	if (S_ISLNK(status->st_mode))
-		return copy_link(from, to, name);
-	if (S_ISFIFO(status->st_mode))
-		return mkfifoat(to, name, 0600);
-	if (S_ISDIR(status->st_mode)) {
-		AUTO(fd_close) int source = openat(from, name, OPEN_FOLDER);
-		AUTO(fd_close)
-		int target = source < 0 || mkdirat(to, name, 0700) < 0
-				     ? -1
-				     : openat(to, name, OPEN_FOLDER);
-		return target < 0 ? -1 : copy_children(copy, source, target, path, depth + 1);
-	}
-
-	AUTO(free)
-	char *inode = xasprintf("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
-	const char *first = json_get_text(copy->linked, inode);
-	if (first)
-		return linkat(copy->work, first, to, name, 0);
-	if (status->st_nlink > 1)
-		json_set(copy->linked, inode, json_object_new_string(path));
-	return copy_content(from, to, name);
+	const struct hard_link *left = a, *right = b;
+	return memcmp(left->identity, right->identity, sizeof(left->identity));
 }
 
-static int copy_entry(struct copy *copy, int from, int to, const char *path, int depth)
+/* The path of an earlier copy of the same file, or NULL. */
+static const char *earlier_copy(struct copy *copy, const struct tree_entry *entry)
 {
-	const char *name = path_base(path), *objection = NULL;
-	struct stat status;
-	if (fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return error_errno(copy->err, "%s/%s", copy->fixture, path);
+	const struct statx *status = &entry->status;
+	if (status->stx_nlink < 2)
+		return NULL;
+	AUTO(free) char *path = tree_path(entry);
+	struct hard_link *own = xcalloc(1, sizeof(*own) + strlen(path) + 1);
+	*own = (struct hard_link){ { status->stx_dev_major, status->stx_dev_minor,
+				     status->stx_ino } };
+	memcpy(own->path, path, strlen(path) + 1);
+	struct hard_link **first = tsearch(own, &copy->hard_links, by_identity);
+	if (!first)
+		abort();
+	if (*first == own)
+		return NULL;
+	free(own);
+	return (*first)->path;
+}
 
-	mode_t mode = status.st_mode;
-	if (S_ISCHR(mode) || S_ISBLK(mode) || S_ISSOCK(mode))
-		objection = "is a device or socket";
-	else if (!S_ISDIR(mode) && (mode & (S_ISUID | S_ISGID)))
-		objection = "has a setuid or setgid bit";
-	else if (depth > DEPTH_LIMIT)
-		objection = "is nested deeper than the limit of 64 folders";
-	else if ((copy->bytes += (uint64_t)status.st_size) > FIXTURE_SIZE_LIMIT)
-		objection = "takes the fixture past the limit of 4g";
-	if (objection)
-		return error_set(copy->err, -EINVAL, "%s/%s %s", copy->fixture, path, objection);
+/* Sets errno on failure. */
+static int make_entry(struct copy *copy, const struct tree_entry *entry)
+{
+	int to = copy->folders[entry->depth - 1];
+	mode_t mode = entry->status.stx_mode;
+	if (S_ISLNK(mode))
+		return copy_link(entry->dir, to, entry->name);
+	if (S_ISFIFO(mode))
+		return mkfifoat(to, entry->name, 0600);
+	if (S_ISDIR(mode))
+		return copy->folders[entry->depth] = mkdirat(to, entry->name, 0700) < 0
+							     ? -1
+							     : openat(to, entry->name, OPEN_FOLDER);
+	const char *first = earlier_copy(copy, entry);
+	return first ? linkat(copy->folders[0], first, to, entry->name, 0)
+		     : copy_content(entry->dir, to, entry->name);
+}
 
-	int r = make_entry(copy, from, to, path, &status, depth);
-	if (r < -1)
-		return r;
-	const struct timespec times[] = { status.st_atim, status.st_mtim };
-	if (r < 0 || give_away(to, name) < 0 ||
-	    (!S_ISLNK(mode) && fchmodat(to, name, mode & 01777, 0) < 0) ||
-	    utimensat(to, name, times, AT_SYMLINK_NOFOLLOW) < 0) {
-		error_format_errno(copy->err, "cannot copy %s/%s", copy->fixture, path);
-		return -EIO;
-	}
+static int copy_fail(const struct tree_entry *entry, int cause, void *context)
+{
+	struct copy *copy = context;
+	AUTO(free) char *path = tree_path(entry);
+	return error_set(copy->err, -EIO, "cannot copy %s/%s: %s", copy->fixture, path,
+			 strerror(cause));
+}
+
+static struct timespec time_of(struct statx_timestamp stamp)
+{
+	return (struct timespec){ stamp.tv_sec, stamp.tv_nsec };
+}
+
+/* Gives the copy its owner, mode and times; for a folder, once it has been filled. */
+static int copy_finish(const struct tree_entry *entry, void *context)
+{
+	struct copy *copy = context;
+	if (!entry->parent)
+		return 0;
+	fd_close(&copy->folders[entry->depth]);
+	int to = copy->folders[entry->depth - 1];
+	mode_t mode = entry->status.stx_mode;
+	const struct timespec times[] = { time_of(entry->status.stx_atime),
+					  time_of(entry->status.stx_mtime) };
+	if (give_away(to, entry->name) < 0 ||
+	    (!S_ISLNK(mode) && fchmodat(to, entry->name, mode & 01777, 0) < 0) ||
+	    utimensat(to, entry->name, times, AT_SYMLINK_NOFOLLOW) < 0)
+		return copy_fail(entry, errno, copy);
 	return 0;
 }
 
-static int copy_children(struct copy *copy, int from, int to, const char *path, int depth)
+static const char *objection_to(struct copy *copy, const struct tree_entry *entry)
 {
-	struct dirent **entries;
-	int count = scandirat(from, ".", &entries, NULL, alphasort), r = 0;
-	if (count < 0)
-		return -1;
-	for (int i = 0; i < count; i++) {
-		const char *name = entries[i]->d_name;
-		AUTO(free) char *child = path_join(path, name);
-		if (r == 0 && !text_equal(name, ".") && !text_equal(name, ".."))
-			r = copy_entry(copy, from, to, child, depth);
-		free(entries[i]);
+	mode_t mode = entry->status.stx_mode;
+	if (S_ISCHR(mode) || S_ISBLK(mode) || S_ISSOCK(mode))
+		return "is a device or socket";
+	if (!S_ISDIR(mode) && (mode & (S_ISUID | S_ISGID)))
+		return "has a setuid or setgid bit";
+	if (entry->depth > DEPTH_LIMIT + 1)
+		return "is nested deeper than the limit of 64 folders";
+	copy->bytes += entry->status.stx_size;
+	return copy->bytes > FIXTURE_SIZE_LIMIT ? "takes the fixture past the limit of 4g" : NULL;
+}
+
+static int copy_visit(const struct tree_entry *entry, void *context)
+{
+	struct copy *copy = context;
+	if (!entry->parent)
+		return TREE_ENTER;
+	const char *objection = objection_to(copy, entry);
+	if (objection) {
+		AUTO(free) char *path = tree_path(entry);
+		return error_set(copy->err, -EINVAL, "%s/%s %s", copy->fixture, path, objection);
 	}
-	free(entries);
-	return r;
+	if (make_entry(copy, entry) < 0)
+		return copy_fail(entry, errno, copy);
+	return S_ISDIR(entry->status.stx_mode) ? TREE_ENTER : copy_finish(entry, copy);
 }
 
 static int refuse_path(const char *what, const char *path, struct error *err)
@@ -160,10 +191,19 @@ static int copy_fixture(int work, const char *project_dir, const char *fixture, 
 	strv_split(&parts, fixture, "/");
 	AUTO(fd_close) int project = open(project_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	AUTO(fd_close) int from = project < 0 ? -1 : descend(project, &parts, parts.count, false);
-	AUTO(json_object_put) struct json_object *linked = json_object_new_object();
-	struct copy copy = { work, fixture, 0, linked, err };
-	int r = from < 0 ? -1 : copy_children(&copy, from, work, ".", 0);
-	return r == -1 ? refuse_path("fixture", fixture, err) : r;
+	if (from < 0)
+		return refuse_path("fixture", fixture, err);
+
+	struct copy copy = { fixture, { work }, .err = err };
+	for (size_t depth = 1; depth < COUNT(copy.folders); depth++)
+		copy.folders[depth] = -1;
+	int r = tree_walk(from, ".",
+			  &(struct tree_visitor){ &copy, copy_visit, copy_finish, copy_fail,
+						  .sorted = true });
+	for (size_t depth = 1; depth < COUNT(copy.folders); depth++)
+		fd_close(&copy.folders[depth]);
+	tdestroy(copy.hard_links, free);
+	return r;
 }
 
 static int write_file(int work, const char *path, struct json_object *content, struct error *err)

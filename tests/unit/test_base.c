@@ -99,6 +99,44 @@ TEST(a_deep_tree_is_removed_without_following_its_links)
 	assert_true(access(tree, F_OK) < 0 && access(kept, F_OK) == 0);
 }
 
+static int note_visit(const struct tree_entry *entry, void *context)
+{
+	AUTO(free) char *path = tree_path(entry);
+	buf_printf(context, "%s ", path);
+	return S_ISDIR(entry->status.stx_mode) && !text_equal(entry->name, "shut") ? TREE_ENTER : 0;
+}
+
+static int note_leave(const struct tree_entry *entry, void *context)
+{
+	buf_printf(context, "<%d ", entry->depth);
+	return 0;
+}
+
+static int note_fail(const struct tree_entry *entry, int cause, void *context)
+{
+	(void)entry, (void)context;
+	return -cause;
+}
+
+TEST(a_walk_goes_in_order_and_only_where_it_is_sent)
+{
+	struct error err;
+	AUTO(scratch_remove) char *tree = NULL;
+	assert_ok(scratch_create(&tree, &err));
+	AUTO(fd_close) int dir = open(tree, O_RDONLY);
+	const char *folders[] = { "shut", "b", "shut/x", "b/c" };
+	for (size_t i = 0; i < COUNT(folders); i++)
+		assert_int_equal(mkdirat(dir, folders[i], 0700), 0);
+	assert_int_equal(symlinkat("b", dir, "a"), 0);
+
+	AUTO(buf_free) struct buf seen = { 0 };
+	const struct tree_visitor visitor = { &seen, note_visit, note_leave, note_fail,
+					      .sorted = true };
+	assert_int_equal(tree_walk(dir, ".", &visitor), 0);
+	assert_string_equal(seen.data, ". a b b/c <2 <1 shut <0 ");
+	assert_int_equal(tree_walk(dir, "missing", &visitor), -ENOENT);
+}
+
 TEST(words_follow_quotes_and_backslashes_only)
 {
 	struct error err;
@@ -116,6 +154,7 @@ int main(void)
 		cmocka_unit_test(lines_do_not_depend_on_how_they_arrive),
 		cmocka_unit_test(a_replaced_file_keeps_its_mode_and_a_discarded_one_leaves_nothing),
 		cmocka_unit_test(a_deep_tree_is_removed_without_following_its_links),
+		cmocka_unit_test(a_walk_goes_in_order_and_only_where_it_is_sent),
 		cmocka_unit_test(words_follow_quotes_and_backslashes_only),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
