@@ -33,18 +33,23 @@ char *child_find(const char *name)
 	return NULL;
 }
 
-int child_start(const struct strv *argv, const int stdio[3], pid_t *pid, struct error *err)
+static int find_program(const struct strv *argv, char **out, struct error *err)
 {
-	AUTO(free) char *program = child_find(argv->items[0]);
-	if (!program)
-		return error_set(err, -ENOENT, "%s is not installed, or not on PATH",
-				 argv->items[0]);
+	*out = child_find(argv->items[0]);
+	return *out ? 0
+		    : error_set(err, -ENOENT, "%s is not installed, or not on PATH",
+				argv->items[0]);
+}
 
+static int spawn(const char *program, const struct strv *argv, const int stdio[3], pid_t *pid)
+{
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
 	for (int fd = 0; fd < 3; fd++) {
 		if (stdio[fd] < 0)
-			posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+			posix_spawn_file_actions_addopen(&actions, fd, "/dev/null",
+							 fd == STDIN_FILENO ? O_RDONLY : O_WRONLY,
+							 0);
 		else
 			posix_spawn_file_actions_adddup2(&actions, stdio[fd], fd);
 	}
@@ -58,10 +63,19 @@ int child_start(const struct strv *argv, const int stdio[3], pid_t *pid, struct 
 	posix_spawnattr_setsigdefault(&attributes, &all);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-	int r = posix_spawn(pid, program, &actions, &attributes, argv->items, environ);
+	/* Unlike execvp(), this does not hand a file without #! to the shell. */
+	int r = posix_spawnp(pid, program, &actions, &attributes, argv->items, environ);
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
-	return r ? error_set(err, -r, "cannot run %s: %s", program, strerror(r)) : 0;
+	return -r;
+}
+
+int child_start(const struct strv *argv, const int stdio[3], pid_t *pid, struct error *err)
+{
+	AUTO(free) char *program = NULL;
+	TRY(find_program(argv, &program, err));
+	int r = spawn(program, argv, stdio, pid);
+	return r < 0 ? error_set(err, r, "cannot run %s: %s", program, strerror(-r)) : 0;
 }
 
 int child_status(int wait_status)
@@ -77,21 +91,29 @@ int child_wait(pid_t pid)
 	return child_status(status);
 }
 
-static int collect(struct pollfd fds[2], struct buf *into[2], double timeout, struct error *err)
+static int collect(pid_t pid, struct pollfd fds[2], struct capture *job, struct error *err)
 {
-	double deadline = clock_now() + timeout;
-	while (fds[0].fd >= 0 || fds[1].fd >= 0) {
-		TRY(interrupt_poll(fds, 2, clock_poll_timeout(deadline), err));
-		if (clock_now() > deadline)
-			return error_set(err, -ETIMEDOUT, "no answer after %g s", timeout);
-		for (int i = 0; i < 2; i++) {
+	double deadline = clock_now() + job->timeout;
+	struct buf *into[] = { job->out, job->errors };
+	/* Its streams close a moment before it can be waited for, or long before if it closes them.
+	 */
+	for (int pause = 0; clock_now() < deadline;) {
+		bool open = fds[0].fd >= 0 || fds[1].fd >= 0;
+		int status;
+		pid_t ended = open ? 0 : waitpid(pid, &status, WNOHANG);
+		if (ended) {
+			job->status = ended < 0 ? -errno : child_status(status);
+			return 0;
+		}
+		TRY(interrupt_poll(fds, 2, open ? clock_poll_timeout(deadline) : pause++ / 16,
+				   err));
+		for (int i = 0; i < 2; i++)
 			if (fds[i].revents && buf_read(into[i], fds[i].fd) <= 0)
 				fds[i].fd = -1;
-			if (into[i]->length > OUTPUT_LIMIT)
-				return error_set(err, -EFBIG, "printed too much");
-		}
+		if (into[0]->length + into[1]->length > job->output_limit)
+			return error_set(err, -EFBIG, "printed too much");
 	}
-	return 0;
+	return error_set(err, -ETIMEDOUT, "no answer after %g s", job->timeout);
 }
 
 static int open_pipe(int *reader, int *writer)
@@ -104,32 +126,43 @@ static int open_pipe(int *reader, int *writer)
 	return 0;
 }
 
-int child_run(const struct strv *argv, double timeout, struct buf *out, struct buf *errors,
-	      struct error *err)
+int child_capture(const char *program, const struct strv *argv, struct capture *job,
+		  struct error *err)
 {
 	AUTO(fd_close) int out_reader = -1, out_writer = -1, error_reader = -1, error_writer = -1;
 	if (open_pipe(&out_reader, &out_writer) < 0 || open_pipe(&error_reader, &error_writer) < 0)
 		return error_errno(err, "pipe");
 	pid_t pid;
-	TRY(child_start(argv, (int[]){ -1, out_writer, error_writer }, &pid, err));
+	int r = spawn(program, argv, (int[]){ -1, out_writer, error_writer }, &pid);
+	if (r < 0)
+		return error_set(err, r, "%s", strerror(-r));
 	fd_close(&out_writer);
 	fd_close(&error_writer);
 
+	r = collect(pid, (struct pollfd[]){ { out_reader, POLLIN }, { error_reader, POLLIN } }, job,
+		    err);
+	if (r < 0 && kill(pid, SIGKILL) == 0)
+		child_wait(pid);
+	return r;
+}
+
+int child_run(const struct strv *argv, double timeout, struct buf *out, struct buf *errors,
+	      struct error *err)
+{
+	AUTO(free) char *program = NULL;
+	TRY(find_program(argv, &program, err));
 	AUTO(buf_free) struct buf own_out = { 0 }, own_errors = { 0 };
-	struct buf *into[] = { out ? out : &own_out, errors ? errors : &own_errors };
-	struct pollfd fds[] = { { out_reader, POLLIN }, { error_reader, POLLIN } };
-	int r = collect(fds, into, timeout, err);
-	if (r < 0)
-		kill(pid, SIGKILL);
-	int status = child_wait(pid);
+	struct capture job = { timeout, OUTPUT_LIMIT, out ? out : &own_out,
+			       errors ? errors : &own_errors };
+	int r = child_capture(program, argv, &job, err);
 
 	const char *name = path_base(argv->items[0]);
 	if (r < 0)
 		return error_wrap(err, r, "%s", name);
-	if (status == 0)
+	if (job.status == 0)
 		return 0;
-	AUTO(free) char *complaint = text_excerpt(buf_text(into[1]), 600);
+	AUTO(free) char *complaint = text_excerpt(buf_text(job.errors), 600);
 	if (!*complaint)
-		return error_set(err, -ECHILD, "%s: exit status %d", name, status);
+		return error_set(err, -ECHILD, "%s: exit status %d", name, job.status);
 	return error_set(err, -ECHILD, "%s: %s", name, complaint);
 }

@@ -21,10 +21,27 @@ int child_wait(pid_t pid);
 /* That same number for a status from waitpid(). */
 int child_status(int wait_status);
 
+struct capture {
+	double timeout; /* seconds */
+	size_t output_limit; /* for both streams together */
+	struct buf *out, *errors; /* appended to */
+	int status; /* as from child_wait() */
+};
+
 /*
- * Runs `argv` for at most `timeout` seconds and appends what it prints to `out` and `errors`,
- * either of which may be NULL. A non-zero status is -ECHILD, with the program's own complaint in
- * `err`. Running out of time is -ETIMEDOUT and Ctrl-C is -EINTR; the child is killed in both.
+ * Runs `program`, a path or a name on PATH, until it has ended and its streams are closed. Running
+ * out of time is -ETIMEDOUT, too much output -EFBIG and Ctrl-C -EINTR; the child is killed in each.
+ * The error does not name the program.
+ *
+ * The builtin entrypoint does this under profiles that users have stored, so a syscall that is new
+ * here breaks their tools.
+ */
+MUST_CHECK int child_capture(const char *program, const struct strv *argv, struct capture *job,
+			     struct error *err);
+
+/*
+ * The same for a helper that must succeed: a non-zero status is -ECHILD, with the program's own
+ * complaint in `err`. `out` and `errors` may be NULL.
  */
 MUST_CHECK int child_run(const struct strv *argv, double timeout, struct buf *out,
 			 struct buf *errors, struct error *err);
