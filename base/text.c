@@ -165,6 +165,12 @@ char *text_suggest(const char *word, const struct strv *candidates)
 	return best ? xasprintf("; did you mean \"%s\"?", best) : xstrdup("");
 }
 
+char *text_suggest_or_list(const char *word, const struct strv *candidates)
+{
+	AUTO(free) char *hint = text_suggest(word, candidates), *all = strv_join(candidates, ", ");
+	return *hint ? MOVE(hint) : xasprintf("; there are %s", all);
+}
+
 bool text_to_u64(const char *text, uint64_t *out)
 {
 	const char *digits = text + (*text == '-');

@@ -39,6 +39,9 @@ RETURNS_NONNULL char *text_excerpt(const char *text, size_t limit);
 /* `; did you mean "X"?` for the candidate nearest to `word`, or "" if none is near. */
 RETURNS_NONNULL char *text_suggest(const char *word, const struct strv *candidates);
 
+/* The same, but "; there are A, B" if none is near. */
+RETURNS_NONNULL char *text_suggest_or_list(const char *word, const struct strv *candidates);
+
 /* Reads all of `text` as a decimal or 0x-prefixed number; a negative one wraps around. */
 bool text_to_u64(const char *text, uint64_t *out);
 

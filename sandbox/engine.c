@@ -38,9 +38,8 @@ int engine_check_name(const char *name, struct error *err)
 		strv_add(&names, drivers[i]->name);
 	if (!name || strv_contains(&names, name))
 		return 0;
-	AUTO(free) char *hint = text_suggest(name, &names), *all = strv_join(&names, ", ");
-	return error_set(err, -EINVAL, "unknown engine \"%s\"%s%s", name,
-			 *hint ? hint : "; there are ", *hint ? "" : all);
+	AUTO(free) char *hint = text_suggest_or_list(name, &names);
+	return error_set(err, -EINVAL, "unknown engine \"%s\"%s", name, hint);
 }
 
 int engine_open(struct engine_choice choice, struct engine **out, struct error *err)

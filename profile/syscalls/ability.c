@@ -66,8 +66,6 @@ int ability_find(const char *name, enum ability *out, struct error *err)
 		}
 		strv_add(&names, abilities[ability].name);
 	}
-	AUTO(free) char *hint = text_suggest(name, &names);
-	AUTO(free) char *known = strv_join(&names, ", ");
-	return error_set(err, -EINVAL, "unknown ability \"%s\"%s%s", name,
-			 *hint ? hint : "; there are ", *hint ? "" : known);
+	AUTO(free) char *hint = text_suggest_or_list(name, &names);
+	return error_set(err, -EINVAL, "unknown ability \"%s\"%s", name, hint);
 }
