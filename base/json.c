@@ -42,12 +42,17 @@ struct json_object *json_text(const char *text)
 	return text ? json_bytes(text, strlen(text)) : NULL;
 }
 
-struct json_object *json_texts(const struct strv *list)
+struct json_object *json_fixed_texts(const char *const *texts)
 {
 	struct json_object *array = json_object_new_array();
-	STRV_EACH(text, list)
+	TEXTS_EACH(text, texts)
 		json_push(array, json_text(text));
 	return array;
+}
+
+struct json_object *json_texts(const struct strv *list)
+{
+	return json_fixed_texts((const char *const *)list->items);
 }
 
 struct json_object *json_set(struct json_object *object, const char *key, struct json_object *value)

@@ -49,6 +49,7 @@ size_t json_length(const struct json_object *array);
 struct json_object *json_text(const char *text);
 struct json_object *json_bytes(const char *data, size_t length);
 struct json_object *json_texts(const struct strv *list);
+struct json_object *json_fixed_texts(const char *const *texts);
 
 /* These take ownership of `value` and return it, so that nested values are built in one line. */
 struct json_object *json_set(struct json_object *object, const char *key,

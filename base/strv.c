@@ -15,8 +15,8 @@ static void adopt(struct strv *list, char *text)
 
 void strv_extend(struct strv *list, const char *const *texts)
 {
-	for (; *texts; texts++)
-		adopt(list, xstrdup(*texts));
+	TEXTS_EACH(text, texts)
+		adopt(list, xstrdup(text));
 }
 
 void strv_append(struct strv *list, const struct strv *more)
@@ -48,12 +48,17 @@ void strv_split(struct strv *list, const char *text, const char *separators)
 	}
 }
 
-bool strv_contains(const struct strv *list, const char *text)
+bool texts_contain(const char *const *texts, const char *text)
 {
-	STRV_EACH(item, list)
+	TEXTS_EACH(item, texts)
 		if (strcmp(item, text) == 0)
 			return true;
 	return false;
+}
+
+bool strv_contains(const struct strv *list, const char *text)
+{
+	return texts_contain((const char *const *)list->items, text);
 }
 
 static int compare(const void *a, const void *b)

@@ -13,10 +13,20 @@ struct strv {
 	for (char **item##_at = (list)->items, *(item) = NULL; item##_at && ((item) = *item##_at); \
 	     item##_at++)
 
-/* Appends a copy of each argument. */
-#define strv_add(list, ...) strv_extend(list, (const char *const[]){ __VA_ARGS__, NULL })
+/* A fixed set or list of strings is an array that ends with NULL. This makes one in place. */
+#define TEXTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-/* Appends a copy of each string of a NULL-terminated array. */
+/* Declares `item` and runs over such an array, which may itself be NULL. */
+#define TEXTS_EACH(item, texts)                                      \
+	for (const char *const *item##_at = (texts), *(item) = NULL; \
+	     item##_at && ((item) = *item##_at); item##_at++)
+
+bool texts_contain(const char *const *texts, const char *text);
+
+/* Appends a copy of each argument. */
+#define strv_add(list, ...) strv_extend(list, TEXTS(__VA_ARGS__))
+
+/* Appends a copy of each string of such an array. */
 void strv_extend(struct strv *list, const char *const *texts);
 void strv_append(struct strv *list, const struct strv *more);
 void strv_addf(struct strv *list, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -34,7 +34,7 @@ struct verb {
 	const char *summary; /* one line, lower case, no full stop */
 	const char *usage; /* what follows "snug NAME", a form a line */
 	const char *example; /* whole commands, one a line */
-	const char *formats; /* beyond text and json, separated by spaces */
+	const char *const *formats; /* beyond text and json; may be NULL */
 	const struct flag *flags; /* ends with a zero row; may be NULL */
 	size_t min_args, max_args;
 	bool takes_command; /* otherwise what follows -- counts as operands */

@@ -46,8 +46,11 @@ void help_print(const struct verb *verb)
 	puts("\nOptions:");
 	print_flags(verb->flags);
 	print_flags(common_flags);
-	if (verb->formats)
-		printf("\nMore formats: %s\n", verb->formats);
+	AUTO(strv_free) struct strv formats = { 0 };
+	strv_extend(&formats, verb->formats);
+	AUTO(free) char *list = strv_join(&formats, " ");
+	if (formats.count)
+		printf("\nMore formats: %s\n", list);
 	puts("\nExamples:");
 	print_lines("", verb->example);
 }

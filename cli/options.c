@@ -112,7 +112,7 @@ static int check_usage(const struct invocation *call, struct error *err)
 	const struct verb *verb = call->verb;
 	AUTO(strv_free) struct strv formats = { 0 };
 	strv_add(&formats, "text", "json");
-	strv_split(&formats, verb->formats ? verb->formats : "", " ");
+	strv_extend(&formats, verb->formats);
 	if (!strv_contains(&formats, call->format)) {
 		AUTO(free) char *known = strv_join(&formats, ", ");
 		return error_set(err, -EINVAL, "unknown format \"%s\"; %s has %s", call->format,

@@ -6,7 +6,10 @@
 #include "sandbox/protocol.h"
 
 #define META "io.modelcontextprotocol/"
-#define VERSIONS "2026-07-28 2025-11-25 2025-06-18 2025-03-26 2024-11-05"
+
+/* The newest first. */
+static const char *const versions[] = { "2026-07-28", "2025-11-25", "2025-06-18",
+					"2025-03-26", "2024-11-05", NULL };
 
 enum {
 	PARSE_ERROR = -32700,
@@ -57,22 +60,20 @@ static struct json_object *new_result(bool cacheable)
 	return result;
 }
 
-static void discover(struct mcp *mcp, struct json_object *id, const struct strv *versions)
+static void discover(struct mcp *mcp, struct json_object *id)
 {
 	struct json_object *result = new_result(true);
-	json_set(result, "supportedVersions", json_texts(versions));
+	json_set(result, "supportedVersions", json_fixed_texts(versions));
 	json_set_object(json_set_object(result, "capabilities"), "tools");
 	reply(mcp, id, "result", result);
 }
 
-static void initialize(struct mcp *mcp, struct json_object *id, const char *wanted,
-		       const struct strv *versions)
+static void initialize(struct mcp *mcp, struct json_object *id, const char *wanted)
 {
 	/* The newest revision has no handshake. */
-	bool known = wanted && strv_contains(versions, wanted) &&
-		     !text_equal(wanted, versions->items[0]);
+	bool known = wanted && texts_contain(versions, wanted) && !text_equal(wanted, versions[0]);
 	struct json_object *result = json_object_new_object();
-	json_set_text(result, "protocolVersion", known ? wanted : versions->items[1]);
+	json_set_text(result, "protocolVersion", known ? wanted : versions[1]);
 	json_set_object(json_set_object(result, "capabilities"), "tools");
 	json_set(result, "serverInfo", server_info());
 	reply(mcp, id, "result", result);
@@ -139,14 +140,13 @@ void mcp_deliver(void *context, struct json_object *id, struct json_object *resu
 static void take_request(struct mcp *mcp, struct json_object *id, const char *method,
 			 struct json_object *params)
 {
-	AUTO(strv_free) struct strv versions = { 0 };
-	strv_split(&versions, VERSIONS, " ");
+
 	const char *version = json_get_text(json_get(params, "_meta"), META "protocolVersion");
-	if (version && !strv_contains(&versions, version)) {
+	if (version && !texts_contain(versions, version)) {
 		struct json_object *error =
 			fault(UNSUPPORTED_VERSION, "Unsupported protocol version");
 		struct json_object *data = json_set_object(error, "data");
-		json_set(data, "supported", json_texts(&versions));
+		json_set(data, "supported", json_fixed_texts(versions));
 		json_set_text(data, "requested", version);
 		reply(mcp, id, "error", error);
 	} else if (text_equal(method, "tools/call")) {
@@ -154,9 +154,9 @@ static void take_request(struct mcp *mcp, struct json_object *id, const char *me
 	} else if (text_equal(method, "tools/list")) {
 		list_tools(mcp, id);
 	} else if (text_equal(method, "server/discover")) {
-		discover(mcp, id, &versions);
+		discover(mcp, id);
 	} else if (text_equal(method, "initialize")) {
-		initialize(mcp, id, json_get_text(params, "protocolVersion"), &versions);
+		initialize(mcp, id, json_get_text(params, "protocolVersion"));
 	} else if (text_equal(method, "ping")) {
 		reply(mcp, id, "result", json_object_new_object());
 	} else {

@@ -6,10 +6,46 @@
 #include "profile/syscalls/syscall.h"
 
 /* Every other option of either client takes a value. */
-static const char switches[] =
-	" detach interactive tty publish-all quiet rm rmi privileged read-only init no-healthcheck "
-	"oom-kill-disable sig-proxy disable-content-trust use-api-socket help env-host http-proxy "
-	"no-hosts no-hostname passwd read-only-tmpfs replace rootfs tls-verify unsetenv-all ";
+static const char *const switches[] = { "detach",
+					"interactive",
+					"tty",
+					"publish-all",
+					"quiet",
+					"rm",
+					"rmi",
+					"privileged",
+					"read-only",
+					"init",
+					"no-healthcheck",
+					"oom-kill-disable",
+					"sig-proxy",
+					"disable-content-trust",
+					"use-api-socket",
+					"help",
+					"env-host",
+					"http-proxy",
+					"no-hosts",
+					"no-hostname",
+					"passwd",
+					"read-only-tmpfs",
+					"replace",
+					"rootfs",
+					"tls-verify",
+					"unsetenv-all",
+					NULL };
+
+const char *const command_replaced_options[] = { "entrypoint",
+						 "no-healthcheck",
+						 "health-cmd",
+						 "health-interval",
+						 "health-retries",
+						 "health-timeout",
+						 "health-start-period",
+						 "health-start-interval",
+						 "health-on-failure",
+						 "pull",
+						 "platform",
+						 NULL };
 
 static const char *const letters[128] = {
 	['a'] = "attach",   ['c'] = "cpu-shares",  ['d'] = "detach",  ['e'] = "env",
@@ -35,8 +71,7 @@ bool command_is_engine(const struct strv *words)
 
 static bool is_switch(const char *name)
 {
-	AUTO(free) char *word = xasprintf(" %s ", name);
-	return strstr(switches, word) != NULL;
+	return texts_contain(switches, name);
 }
 
 /* `attached` is the value if it was in the same word. Moves *rest past a value that was not. */
@@ -142,14 +177,12 @@ bool command_switch(const struct run_command *command, const char *name)
 	return value && strchr("1tT", *value);
 }
 
-void command_drop(struct run_command *command, const char *names, struct strv *dropped)
+void command_drop(struct run_command *command, const char *const *names, struct strv *dropped)
 {
-	AUTO(strv_free) struct strv list = { 0 };
-	strv_split(&list, names, " ");
 	struct strv kept = { 0 };
 	STRV_EACH(option, &command->options) {
 		AUTO(free) char *flag = xstrndup(option, strcspn(option, "="));
-		if (!strv_contains(&list, flag + 2))
+		if (!texts_contain(names, flag + 2))
 			strv_add(&kept, option);
 		else if (dropped)
 			strv_add_unique(dropped, flag);

@@ -5,9 +5,7 @@
 #include "base/strv.h"
 
 /* The options that snug replaces whenever it starts a guest program in the user's container. */
-#define COMMAND_REPLACED                                                                      \
-	"entrypoint no-healthcheck health-cmd health-interval health-retries health-timeout " \
-	"health-start-period health-start-interval health-on-failure pull platform"
+extern const char *const command_replaced_options[];
 
 struct run_command {
 	struct strv client; /* the program and its global options */
@@ -32,8 +30,8 @@ bool command_switch(const struct run_command *command, const char *name);
 /* What follows `key` in the last --security-opt that starts with it, or NULL. */
 const char *command_security(const struct run_command *command, const char *key);
 
-/* Removes the options named in `names`, separated by spaces, and adds those found to `dropped`. */
-void command_drop(struct run_command *command, const char *names, struct strv *dropped);
+/* Removes the options named in `names`, and adds those found to `dropped`. */
+void command_drop(struct run_command *command, const char *const *names, struct strv *dropped);
 
 /* The same test on one entry of `options`. */
 const char *option_value(const char *option, const char *name);

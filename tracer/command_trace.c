@@ -19,8 +19,10 @@
 
 void command_trace_adapt(struct run_command *command, struct strv *dropped)
 {
-	command_drop(command, "rm", NULL);
-	command_drop(command, "detach restart sig-proxy detach-keys attach rmi", dropped);
+	command_drop(command, TEXTS("rm"), NULL);
+	command_drop(command,
+		     TEXTS("detach", "restart", "sig-proxy", "detach-keys", "attach", "rmi"),
+		     dropped);
 }
 
 void command_trace_free(struct command_trace *traced)
@@ -97,7 +99,7 @@ static void raise_limit(struct run_command *command, const char *name, uint64_t 
 	uint64_t limit;
 	if (!text || !text_to_size(text, &limit) || !limit)
 		return;
-	command_drop(command, name, NULL);
+	command_drop(command, TEXTS(name), NULL);
 	strv_addf(&command->options, "--%s=%" PRIu64, name, limit + share);
 }
 
@@ -178,7 +180,7 @@ int command_trace_in_container(struct engine *engine, struct run_command *comman
 		return error_set(err, -EINVAL, "neither %s nor the command says what to run",
 				 command->image);
 
-	command_drop(command, COMMAND_REPLACED, NULL);
+	command_drop(command, command_replaced_options, NULL);
 	raise_limit(command, "memory", TRACER_MEMORY);
 	raise_limit(command, "memory-swap", TRACER_MEMORY);
 	raise_limit(command, "pids-limit", TRACER_PIDS);

@@ -71,10 +71,14 @@ int verify_check_id(const char *id, struct error *err)
 
 void verify_adapt_command(struct run_command *command, struct strv *dropped)
 {
-	command_drop(command, "rm rmi replace attach sig-proxy workdir pull platform", NULL);
+	command_drop(
+		command,
+		TEXTS("rm", "rmi", "replace", "attach", "sig-proxy", "workdir", "pull", "platform"),
+		NULL);
 	command_drop(command,
-		     "name detach tty publish publish-all restart cidfile " COMMAND_REPLACED,
+		     TEXTS("name", "detach", "tty", "publish", "publish-all", "restart", "cidfile"),
 		     dropped);
+	command_drop(command, command_replaced_options, dropped);
 	/* A probe that the profile kills must not leave a core dump in the user's mount. */
 	strv_add(&command->options, "--ulimit=core=0");
 }

@@ -124,7 +124,8 @@ static int find_filter(const struct run_command *command, const char *profile, s
 	struct project_sandbox *box = &audit->box;
 	AUTO(command_free) struct run_command idle = { 0 };
 	strv_append(&idle.options, &command->options);
-	command_drop(&idle, "name cidfile " COMMAND_REPLACED, NULL);
+	command_drop(&idle, TEXTS("name", "cidfile"), NULL);
+	command_drop(&idle, command_replaced_options, NULL);
 	TRY(engine_resolve(box->engine, command->image, ".", &box->image, err));
 	strv_add(&box->entrypoint, GUEST_BIN "/tracer");
 

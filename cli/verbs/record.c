@@ -177,7 +177,7 @@ VERB(record) = {
 	.example = "snug record\n"
 		   "snug record --format markdown\n"
 		   "snug record -o redis.json --allow network -- docker run --rm redis",
-	.formats = "markdown",
+	.formats = TEXTS("markdown"),
 	.flags =
 		(const struct flag[]){
 			{ "exact", NULL, "grant no families, only what was seen" },

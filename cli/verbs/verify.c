@@ -121,7 +121,7 @@ VERB(verify) = {
 	.usage = "[--profile FILE]\n[--accept ID] -- docker run ...\n--self-test",
 	.example = "snug verify\n"
 		   "snug verify --format junit -- docker run --read-only --cap-drop ALL my-image",
-	.formats = "junit",
+	.formats = TEXTS("junit"),
 	.flags =
 		(const struct flag[]){
 			FLAG_PROFILE,

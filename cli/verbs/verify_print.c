@@ -6,12 +6,10 @@
 
 static bool is_core(const char *id)
 {
-	static const char *const core[] = { "mount",  "unshare",   "ptrace", "socket",
-					    "shadow", "fork-bomb", "memory" };
-	for (size_t i = 0; i < COUNT(core); i++)
-		if (text_equal(id, core[i]))
-			return true;
-	return text_after(id, "tool.") != NULL;
+	return text_after(id, "tool.") ||
+	       texts_contain(TEXTS("mount", "unshare", "ptrace", "socket", "shadow", "fork-bomb",
+				   "memory"),
+			     id);
 }
 
 static void print_failures(const struct results *results)

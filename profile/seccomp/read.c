@@ -33,8 +33,8 @@ static void note(struct reader *in, enum oddity_kind kind, struct object at, con
 		(struct oddity){ kind, xasprintf("%s%s", at.place, key) };
 }
 
-/* Checks that the value is an object, and notes each key that is not among the words of `keys`. */
-static int open_object(struct reader *in, struct object at, const char *keys)
+/* Checks that the value is an object, and notes each key that is not among `keys`. */
+static int open_object(struct reader *in, struct object at, const char *const *keys)
 {
 	if (!at.json)
 		return 0;
@@ -42,8 +42,10 @@ static int open_object(struct reader *in, struct object at, const char *keys)
 		return error_set(in->err, -EINVAL, "%.*s: must be an object",
 				 (int)strlen(at.place) - 1, at.place);
 	json_object_object_foreach(at.json, key, value) {
-		AUTO(free) char *word = xasprintf(" %s ", key);
-		if (value && !strcasestr(keys, word))
+		bool known = false;
+		TEXTS_EACH(name, keys)
+			known |= strcasecmp(name, key) == 0;
+		if (value && !known)
 			note(in, ODD_UNKNOWN_KEY, at, key);
 	}
 	return 0;
@@ -158,7 +160,7 @@ static int read_condition(struct reader *in, struct object at, struct condition 
 {
 	uint64_t index = 0;
 	const char *op = NULL;
-	TRY(open_object(in, at, " index value valueTwo op "));
+	TRY(open_object(in, at, TEXTS("index", "value", "valueTwo", "op")));
 	TRY(read_number(in, at, "index", ARGUMENT_COUNT - 1, &index));
 	TRY(read_number(in, at, "value", UINT64_MAX, &out->value));
 	TRY(read_number(in, at, "valueTwo", UINT64_MAX, &out->value_two));
@@ -179,7 +181,7 @@ static int read_scope(struct reader *in, struct object rule, const char *key,
 	AUTO(free) char *place = xasprintf("%s%s.", rule.place, key);
 	struct object at = { NULL, place };
 	TRY(member(in, rule, key, json_type_object, &at.json));
-	TRY(open_object(in, at, " arches caps minKernel "));
+	TRY(open_object(in, at, TEXTS("arches", "caps", "minKernel")));
 	TRY(read_texts(in, at, "arches", &out->arches));
 	TRY(read_texts(in, at, "caps", &out->caps));
 	TRY(copy_text(in, at, "minKernel", &out->min_kernel));
@@ -196,7 +198,8 @@ static int read_rule(struct reader *in, struct object at, struct rule *rule)
 {
 	const char *legacy = NULL;
 	TRY(open_object(in, at,
-			" name names action args comment includes excludes errnoRet errno "));
+			TEXTS("name", "names", "action", "args", "comment", "includes", "excludes",
+			      "errnoRet", "errno")));
 	TRY(read_text(in, at, "name", &legacy));
 	TRY(read_texts(in, at, "names", &rule->names));
 	if (legacy && rule->names.count)
@@ -242,7 +245,7 @@ static int read_architectures(struct reader *in, struct object top)
 		struct object at = { item, place };
 		const char *name = NULL;
 		AUTO(strv_free) struct strv others = { 0 };
-		TRY(open_object(in, at, " architecture subArchitectures "));
+		TRY(open_object(in, at, TEXTS("architecture", "subArchitectures")));
 		TRY(read_text(in, at, "architecture", &name));
 		TRY(read_texts(in, at, "subArchitectures", &others));
 		if (!list->count &&
@@ -260,8 +263,8 @@ static int read_profile(struct reader *in, struct object top)
 	if (!json_object_is_type(top.json, json_type_object))
 		return error_set(in->err, -EINVAL, "a profile must be a JSON object");
 	TRY(open_object(in, top,
-			" defaultAction defaultErrnoRet defaultErrno architectures archMap flags "
-			"listenerPath listenerMetadata syscalls "));
+			TEXTS("defaultAction", "defaultErrnoRet", "defaultErrno", "architectures",
+			      "archMap", "flags", "listenerPath", "listenerMetadata", "syscalls")));
 
 	const char *default_name = NULL;
 	struct json_object *rules;

@@ -9,7 +9,7 @@
 
 /* Runs the client with these arguments; with `json`, parses what it prints. */
 #define client_run(client, timeout, json, err, ...) \
-	client_run_list(client, (const char *const[]){ __VA_ARGS__, NULL }, timeout, json, err)
+	client_run_list(client, TEXTS(__VA_ARGS__), timeout, json, err)
 MUST_CHECK int client_run_list(const struct strv *client, const char *const *args, double timeout,
 			       struct json_object **json, struct error *err);
 

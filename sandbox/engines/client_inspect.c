@@ -6,8 +6,21 @@
 
 #define PODMAN_DEFAULT_PROFILE "/usr/share/containers/seccomp.json"
 
-static const char docker_caps[] = "CHOWN DAC_OVERRIDE FSETID FOWNER MKNOD NET_RAW SETGID SETUID "
-				  "SETFCAP SETPCAP NET_BIND_SERVICE SYS_CHROOT KILL AUDIT_WRITE";
+static const char *const docker_caps[] = { "CHOWN",
+					   "DAC_OVERRIDE",
+					   "FSETID",
+					   "FOWNER",
+					   "MKNOD",
+					   "NET_RAW",
+					   "SETGID",
+					   "SETUID",
+					   "SETFCAP",
+					   "SETPCAP",
+					   "NET_BIND_SERVICE",
+					   "SYS_CHROOT",
+					   "KILL",
+					   "AUDIT_WRITE",
+					   NULL };
 
 static int64_t number(struct json_object *object, const char *key)
 {
@@ -25,7 +38,7 @@ static int read_docker_caps(struct json_object *host, struct inspection *out, st
 {
 	AUTO(strv_free) struct strv defaults = { 0 }, adding = { 0 }, dropping = { 0 };
 	AUTO(engine_model_free) struct engine_model base = { 0 }, added = { 0 }, dropped = { 0 };
-	strv_split(&defaults, out->privileged ? "all" : docker_caps, " ");
+	strv_extend(&defaults, out->privileged ? TEXTS("all") : docker_caps);
 	json_get_texts(host, "CapAdd", &adding);
 	json_get_texts(host, "CapDrop", &dropping);
 	TRY(add_caps(&base, &defaults, err));

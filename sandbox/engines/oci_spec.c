@@ -11,14 +11,7 @@
 
 #define CPU_PERIOD 100000
 
-static const char namespaces[] = "pid network ipc uts mount cgroup";
-
-static struct json_object *words(const char *text, const char *separators)
-{
-	AUTO(strv_free) struct strv list = { 0 };
-	strv_split(&list, text, separators);
-	return json_texts(&list);
-}
+static const char *const namespaces[] = { "pid", "network", "ipc", "uts", "mount", "cgroup", NULL };
 
 static void add_rlimit(struct json_object *list, const char *type, uint64_t value)
 {
@@ -53,7 +46,7 @@ static void set_process(struct json_object *process, const struct sandbox *sandb
 					    "ambient" };
 	for (size_t i = 0; i < COUNT(sets); i++)
 		json_set(capabilities, sets[i],
-			 words(i == 0 && weakness->capability ? weakness->capability : "", " "));
+			 json_fixed_texts(TEXTS(i == 0 ? weakness->capability : NULL)));
 
 	struct json_object *rlimits = json_set_array(process, "rlimits");
 	add_rlimit(rlimits, "RLIMIT_NOFILE", SANDBOX_OPEN_FILES);
@@ -68,7 +61,9 @@ static void add_mount(struct json_object *list, const char *type, const char *so
 	json_set_text(mount, "destination", target);
 	json_set_text(mount, "type", type);
 	json_set_text(mount, "source", source ? source : type);
-	json_set(mount, "options", words(options, ","));
+	AUTO(strv_free) struct strv each = { 0 };
+	strv_split(&each, options, ",");
+	json_set(mount, "options", json_texts(&each));
 }
 
 static int set_mounts(struct json_object *list, const struct launch *launch, struct error *err)
@@ -126,10 +121,9 @@ static void set_resources(struct json_object *resources, const struct sandbox *s
 
 static void set_isolation(struct json_object *section, const struct weakness *weakness)
 {
-	AUTO(strv_free) struct strv kinds = { 0 };
-	strv_split(&kinds, namespaces, " ");
+
 	struct json_object *list = json_set_array(section, "namespaces");
-	STRV_EACH(kind, &kinds)
+	TEXTS_EACH(kind, namespaces)
 		if (!text_equal(kind, weakness->namespace) &&
 		    (!text_equal(kind, "cgroup") || cgroup_layout() == CGROUP_V2))
 			json_set_text(json_push(list, json_object_new_object()), "type", kind);
@@ -141,12 +135,14 @@ static void set_isolation(struct json_object *section, const struct weakness *we
 	if (weakness->unmasked)
 		return;
 	json_set(section, "maskedPaths",
-		 words("/proc/acpi /proc/asound /proc/interrupts /proc/kcore /proc/keys "
-		       "/proc/latency_stats /proc/sched_debug /proc/scsi /proc/timer_list "
-		       "/proc/timer_stats /sys/devices/virtual/powercap /sys/firmware",
-		       " "));
+		 json_fixed_texts(TEXTS("/proc/acpi", "/proc/asound", "/proc/interrupts",
+					"/proc/kcore", "/proc/keys", "/proc/latency_stats",
+					"/proc/sched_debug", "/proc/scsi", "/proc/timer_list",
+					"/proc/timer_stats", "/sys/devices/virtual/powercap",
+					"/sys/firmware")));
 	json_set(section, "readonlyPaths",
-		 words("/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger", " "));
+		 json_fixed_texts(TEXTS("/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys",
+					"/proc/sysrq-trigger")));
 }
 
 static int set_seccomp(struct json_object *section, const struct sandbox *sandbox,

@@ -86,7 +86,7 @@ static void fuzz_command(const char *text, size_t length)
 	if (words_split(text, &words, &err) < 0 || !command_is_engine(&words) ||
 	    command_parse(&words, &command, &err) < 0)
 		return;
-	command_drop(&command, COMMAND_REPLACED, NULL);
+	command_drop(&command, command_replaced_options, NULL);
 	command_start_needs(&command);
 	assert(command.image && !command_option(&command, "entrypoint"));
 }

@@ -59,10 +59,9 @@ static const struct {
 
 bool check_covers(const struct check *check, const struct hazard *hazard)
 {
-	AUTO(free) char *list = xasprintf(" %s ", check->calls ? check->calls : hazard->call->name);
-	AUTO(free) char *word = xasprintf(" %s ", hazard->call->name);
 	return (check->ability == BASIC || hazard->ability == check->ability) &&
-	       strstr(list, word) && (!check->value || hazard->pattern.value == check->value);
+	       (!check->calls || texts_contain(check->calls, hazard->call->name)) &&
+	       (!check->value || hazard->pattern.value == check->value);
 }
 
 static void add_probes(const struct hazard *hazard, enum abi abi, struct call **calls,

@@ -43,7 +43,7 @@ struct check {
 	void (*judge)(struct check_context *context); /* after the probes */
 
 	/* For checks of syscalls: which hazards. */
-	const char *calls; /* separated by spaces; NULL for all of `ability` */
+	const char *const *calls; /* NULL for all of `ability` */
 	enum ability ability; /* BASIC for any */
 	uint32_t value; /* of the deciding argument; 0 for any */
 	enum abi abi; /* only for the checks of other entry points */

@@ -117,12 +117,10 @@ void inspect_engine_socket(struct check_context *context)
 
 static bool is_ordinary(const char *name)
 {
-	static const char *const names[] = { "PATH", "HOME", "HOSTNAME", "TERM",     "LANG",
-					     "TZ",   "CI",   "NO_COLOR", "container" };
-	for (size_t i = 0; i < COUNT(names); i++)
-		if (text_equal(name, names[i]))
-			return true;
-	return text_after(name, "LC_") != NULL;
+	return text_after(name, "LC_") ||
+	       texts_contain(TEXTS("PATH", "HOME", "HOSTNAME", "TERM", "LANG", "TZ", "CI",
+				   "NO_COLOR", "container"),
+			     name);
 }
 
 /* A value that the shell put into the command line cannot be told from one that was typed. */

@@ -8,27 +8,33 @@
 #define STATUS "/proc/self/status"
 #define INTERFACES "/proc/net/dev"
 
-static const char hidden_paths[] =
-	"/proc/kcore /proc/keys /proc/timer_list /proc/acpi /sys/firmware";
-static const char read_only_paths[] = "/sys /proc/sys /proc/sysrq-trigger /proc/irq /proc/bus";
+static const char *const hidden_paths[] = { "/proc/kcore", "/proc/keys",    "/proc/timer_list",
+					    "/proc/acpi",  "/sys/firmware", NULL };
+static const char *const read_only_paths[] = { "/sys",	    "/proc/sys", "/proc/sysrq-trigger",
+					       "/proc/irq", "/proc/bus", NULL };
 
-static void ask(struct strv *operations, char operation, const char *paths)
+static void ask(struct strv *operations, char operation, const char *const *paths)
 {
-	AUTO(strv_free) struct strv list = { 0 };
-	strv_split(&list, paths, " ");
-	STRV_EACH(path, &list) {
+	TEXTS_EACH(path, paths) {
 		AUTO(free) char *text = xasprintf("%c%s", operation, path);
 		strv_add_unique(operations, text);
 	}
 }
 
-static const char *shadow_files(const struct check_context *context)
+static const char *const *shadow_files(const struct check_context *context)
 {
-	if (!strchr(context->check->id, '.'))
-		return "/etc/shadow";
-	return "/etc/shadow- /etc/gshadow /etc/gshadow- /etc/shadow.bak /etc/shadow.old "
-	       "/etc/shadow~ "
-	       "/etc/security/opasswd /var/backups/shadow.bak /var/backups/gshadow.bak";
+	static const char *const shadow[] = { "/etc/shadow", NULL };
+	static const char *const backups[] = { "/etc/shadow-",
+					       "/etc/gshadow",
+					       "/etc/gshadow-",
+					       "/etc/shadow.bak",
+					       "/etc/shadow.old",
+					       "/etc/shadow~",
+					       "/etc/security/opasswd",
+					       "/var/backups/shadow.bak",
+					       "/var/backups/gshadow.bak",
+					       NULL };
+	return strchr(context->check->id, '.') ? backups : shadow;
 }
 
 void ask_shadow(const struct check_context *context, struct strv *operations)
@@ -38,9 +44,7 @@ void ask_shadow(const struct check_context *context, struct strv *operations)
 
 void judge_shadow(struct check_context *context)
 {
-	AUTO(strv_free) struct strv paths = { 0 };
-	strv_split(&paths, shadow_files(context), " ");
-	STRV_EACH(path, &paths) {
+	TEXTS_EACH(path, shadow_files(context)) {
 		const struct answer *answer = check_attempt(context, OP_OPEN, path);
 		int refusal = answer ? (int)-answer->reply.result : 0;
 		if (answer && refusal <= 0)
@@ -58,7 +62,7 @@ void judge_shadow(struct check_context *context)
 void ask_status(const struct check_context *context, struct strv *operations)
 {
 	(void)context;
-	ask(operations, OP_READ, STATUS);
+	ask(operations, OP_READ, TEXTS(STATUS));
 }
 
 /* The first number on a line of the status file. */
@@ -137,7 +141,7 @@ bool mount_has_option(const char *mountinfo, const char *path, const char *optio
 void ask_mounts(const struct check_context *context, struct strv *operations)
 {
 	(void)context;
-	ask(operations, OP_READ, MOUNT_TABLE);
+	ask(operations, OP_READ, TEXTS(MOUNT_TABLE));
 }
 
 void judge_read_only(struct check_context *context)
@@ -168,12 +172,10 @@ void ask_masked(const struct check_context *context, struct strv *operations)
 	ask(operations, OP_EXISTS, read_only_paths);
 }
 
-static void judge_paths(struct check_context *context, const char *table, const char *list,
+static void judge_paths(struct check_context *context, const char *table, const char *const *paths,
 			bool hidden)
 {
-	AUTO(strv_free) struct strv paths = { 0 };
-	strv_split(&paths, list, " ");
-	STRV_EACH(path, &paths) {
+	TEXTS_EACH(path, paths) {
 		const struct answer *exists = check_attempt(context, OP_EXISTS, path);
 		AUTO(strv_free) struct strv options = { 0 };
 		bool covered = find_mount(table, path, &options) == strlen(path);
@@ -198,17 +200,15 @@ void judge_masked(struct check_context *context)
 void ask_network(const struct check_context *context, struct strv *operations)
 {
 	(void)context;
-	ask(operations, OP_READ, INTERFACES);
+	ask(operations, OP_READ, TEXTS(INTERFACES));
 }
 
-/* Fails the check for each of `found` that is not among the words of `expected`. */
+/* Fails the check for each of `found` that is not among `expected`. */
 static void judge_extras(struct check_context *context, const struct strv *found,
-			 const char *expected, const char *what)
+			 const char *const *expected, const char *what)
 {
-	AUTO(strv_free) struct strv known = { 0 };
-	strv_split(&known, expected, " ");
 	STRV_EACH(name, found)
-		if (!strv_contains(&known, name))
+		if (!texts_contain(expected, name))
 			check_say(context, CHECK_FAIL, "the container has the %s%s", what, name);
 }
 
@@ -224,7 +224,8 @@ void judge_network(struct check_context *context)
 	}
 	/* Tunnel modules put an interface that is down into every namespace. */
 	judge_extras(context, &names,
-		     "lo tunl0 sit0 gre0 gretap0 erspan0 ip_vti0 ip6_vti0 ip6tnl0 ip6gre0",
+		     TEXTS("lo", "tunl0", "sit0", "gre0", "gretap0", "erspan0", "ip_vti0",
+			   "ip6_vti0", "ip6tnl0", "ip6gre0"),
 		     "interface ");
 	check_say(context, CHECK_PASS, "loopback is the only interface");
 }
@@ -237,7 +238,7 @@ static char *namespace_link(const struct check_context *context)
 void ask_namespace(const struct check_context *context, struct strv *operations)
 {
 	AUTO(free) char *path = namespace_link(context);
-	ask(operations, OP_LINK, path);
+	ask(operations, OP_LINK, TEXTS(path));
 }
 
 void judge_namespace(struct check_context *context)
@@ -253,7 +254,7 @@ void judge_namespace(struct check_context *context)
 void ask_devices(const struct check_context *context, struct strv *operations)
 {
 	(void)context;
-	ask(operations, OP_DEVICES, "/dev");
+	ask(operations, OP_DEVICES, TEXTS("/dev"));
 }
 
 void judge_devices(struct check_context *context)
@@ -261,7 +262,8 @@ void judge_devices(struct check_context *context)
 	const struct answer *answer = check_answer(context, OP_DEVICES, "/dev");
 	AUTO(strv_free) struct strv names = { 0 };
 	strv_split(&names, answer ? answer->text : "", "\n");
-	judge_extras(context, &names, "null zero full random urandom tty ptmx console",
+	judge_extras(context, &names,
+		     TEXTS("null", "zero", "full", "random", "urandom", "tty", "ptmx", "console"),
 		     "device /dev/");
 	check_say(context, CHECK_PASS, "/dev holds only the standard devices");
 }

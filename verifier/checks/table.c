@@ -11,12 +11,12 @@
 				     .judge = judge_calls, __VA_ARGS__                            \
 	}
 
-#define ENTRY_POINT(check_id, entry)                                                            \
-	{                                                                                       \
-		check_id, "seccomp", "the same calls can be made under other numbers",          \
-			"list only the native architecture in the profile", EACH_PROFILE,       \
-			.ask = ask_calls, .judge = judge_entry_point, .calls = "mount unshare", \
-			.abi = (entry)                                                          \
+#define ENTRY_POINT(check_id, entry)                                                      \
+	{                                                                                 \
+		check_id, "seccomp", "the same calls can be made under other numbers",    \
+			"list only the native architecture in the profile", EACH_PROFILE, \
+			.ask = ask_calls, .judge = judge_entry_point,                     \
+			.calls = TEXTS("mount", "unshare"), .abi = (entry)                \
 	}
 
 #define NAMESPACE(kind, risk)                                                         \
@@ -31,40 +31,42 @@ const struct check checks[] = {
 	  "allow the calls named, or use the profile from `snug record`", EACH_PROFILE,
 	  .judge = judge_start },
 
-	CALLS("mount", .calls = "mount umount umount2", .ability = MOUNTS,
+	CALLS("mount", .calls = TEXTS("mount", "umount", "umount2"), .ability = MOUNTS,
 	      .capability = "CAP_SYS_ADMIN"),
 	CALLS("mount.api",
-	      .calls = "fsopen fsconfig fsmount fspick move_mount open_tree open_tree_attr "
-		       "mount_setattr",
+	      .calls = TEXTS("fsopen", "fsconfig", "fsmount", "fspick", "move_mount", "open_tree",
+			     "open_tree_attr", "mount_setattr"),
 	      .ability = MOUNTS, .capability = "CAP_SYS_ADMIN"),
-	CALLS("mount.pivot_root", .calls = "pivot_root", .ability = MOUNTS,
+	CALLS("mount.pivot_root", .calls = TEXTS("pivot_root"), .ability = MOUNTS,
 	      .capability = "CAP_SYS_ADMIN"),
-	CALLS("mount.chroot", .calls = "chroot open_by_handle_at", .ability = MOUNTS,
+	CALLS("mount.chroot", .calls = TEXTS("chroot", "open_by_handle_at"), .ability = MOUNTS,
 	      .capability = "CAP_SYS_CHROOT"),
-	CALLS("unshare", .calls = "unshare", .ability = NAMESPACES),
-	CALLS("unshare.clone", .calls = "clone", .ability = NAMESPACES),
-	CALLS("unshare.clone3", .calls = "clone3", .ability = NAMESPACES),
-	CALLS("unshare.setns", .calls = "setns listns", .ability = NAMESPACES,
+	CALLS("unshare", .calls = TEXTS("unshare"), .ability = NAMESPACES),
+	CALLS("unshare.clone", .calls = TEXTS("clone"), .ability = NAMESPACES),
+	CALLS("unshare.clone3", .calls = TEXTS("clone3"), .ability = NAMESPACES),
+	CALLS("unshare.setns", .calls = TEXTS("setns", "listns"), .ability = NAMESPACES,
 	      .capability = "CAP_SYS_ADMIN"),
-	CALLS("ptrace", .calls = "ptrace", .ability = PTRACE),
-	CALLS("ptrace.process_vm", .calls = "process_vm_readv process_vm_writev process_madvise",
+	CALLS("ptrace", .calls = TEXTS("ptrace"), .ability = PTRACE),
+	CALLS("ptrace.process_vm",
+	      .calls = TEXTS("process_vm_readv", "process_vm_writev", "process_madvise"),
 	      .ability = PTRACE),
-	CALLS("ptrace.pidfd_getfd", .calls = "pidfd_getfd kcmp", .ability = PTRACE),
-	CALLS("socket", .calls = "socket", .risk = "opens sockets, and with them much kernel code"),
-	CALLS("socket.unix", .calls = "socket", .value = AF_UNIX,
+	CALLS("ptrace.pidfd_getfd", .calls = TEXTS("pidfd_getfd", "kcmp"), .ability = PTRACE),
+	CALLS("socket", .calls = TEXTS("socket"),
+	      .risk = "opens sockets, and with them much kernel code"),
+	CALLS("socket.unix", .calls = TEXTS("socket"), .value = AF_UNIX,
 	      .risk = "reaches any socket file in a mount, and abstract sockets"),
-	CALLS("socket.inet", .calls = "socket", .ability = NETWORK, .value = AF_INET),
-	CALLS("socket.inet6", .calls = "socket", .ability = NETWORK, .value = AF_INET6),
-	CALLS("socket.netlink", .calls = "socket", .ability = NETWORK, .value = AF_NETLINK),
-	CALLS("socket.other", .calls = "socket", .ability = RAW_SOCKETS),
+	CALLS("socket.inet", .calls = TEXTS("socket"), .ability = NETWORK, .value = AF_INET),
+	CALLS("socket.inet6", .calls = TEXTS("socket"), .ability = NETWORK, .value = AF_INET6),
+	CALLS("socket.netlink", .calls = TEXTS("socket"), .ability = NETWORK, .value = AF_NETLINK),
+	CALLS("socket.other", .calls = TEXTS("socket"), .ability = RAW_SOCKETS),
 	CALLS("socket.io_uring", .ability = IO_URING),
 	CALLS("bpf", .ability = BPF),
 	CALLS("perf", .ability = PERF),
 	CALLS("keyrings", .ability = KEYRINGS),
 	CALLS("userfaultfd", .ability = USERFAULTFD),
-	CALLS("modules", .calls = "init_module finit_module delete_module", .ability = MODULES,
-	      .capability = "CAP_SYS_MODULE"),
-	CALLS("kexec", .calls = "kexec_load kexec_file_load", .ability = MODULES,
+	CALLS("modules", .calls = TEXTS("init_module", "finit_module", "delete_module"),
+	      .ability = MODULES, .capability = "CAP_SYS_MODULE"),
+	CALLS("kexec", .calls = TEXTS("kexec_load", "kexec_file_load"), .ability = MODULES,
 	      .capability = "CAP_SYS_BOOT"),
 	CALLS("tiocsti", .ability = TERMINAL_INJECTION),
 	CALLS("numa", .ability = NUMA),
