@@ -2,5 +2,5 @@
 
 #include "base/json.h"
 
-/* Appends a JSON object as one YAML document. Every string is quoted; keys must be plain words. */
+/* Appends a JSON object as one YAML document. Every string value is quoted. */
 void yaml_add_document(struct buf *out, struct json_object *object);

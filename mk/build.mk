@@ -17,7 +17,7 @@ WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-
 HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK_HARDENING = -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
-LIBS = -lseccomp -ljson-c -lmd
+LIBS = -lseccomp -ljson-c -lmd -lcap -lyaml
 
 # SANITIZE holds flags for host code only; the guests run under filters and ptrace.
 host = $(patsubst %.c,$(BUILD)/host/%.o,$(1))

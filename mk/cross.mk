@@ -1,16 +1,18 @@
 # The aarch64 build, and its unit tests under qemu-user.
 
 SYSROOT = $(abspath $(BUILD))/aarch64-root
-CROSS_LIBRARIES = libc6-dev,libseccomp-dev,libjson-c-dev,libmd-dev,libunwind-dev,liblzma-dev,libcmocka-dev
+CROSS_LIBRARIES = libc6-dev libseccomp-dev libjson-c-dev libmd-dev libunwind-dev liblzma-dev \
+	libelf-dev libcap-dev libyaml-dev libcmocka-dev
 
-$(SYSROOT)/usr/include/seccomp.h: | $(AFTER_DEPS)
+$(SYSROOT).ready: mk/cross.mk | $(AFTER_DEPS)
 	@echo "Unpacking Debian's arm64 libraries"
 	@scripts/as-root rm -rf $(SYSROOT)
 	@mkdir -p $(BUILD)
 	@scripts/as-root mmdebstrap --quiet --variant=extract --architectures=arm64 \
-		--include=$(CROSS_LIBRARIES) $(SUITE) $(SYSROOT)
+		--include='$(CROSS_LIBRARIES)' $(SUITE) $(SYSROOT)
+	@touch $@
 
-cross: $(SYSROOT)/usr/include/seccomp.h
+cross: $(SYSROOT).ready
 	@$(MAKE) BUILD=$(BUILD)/aarch64 WERROR=1 AR=aarch64-linux-gnu-ar \
 		CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' EMULATOR='qemu-aarch64 -L $(SYSROOT)' \
 		all unit $(BUILD)/aarch64/programs/scenes

@@ -3,15 +3,23 @@
 #include "base/text.h"
 #include "profile/seccomp/profile.h"
 
+#include <ctype.h>
+#include <sys/capability.h>
 #include <sys/utsname.h>
 
-static const char capabilities[] =
-	"CHOWN DAC_OVERRIDE DAC_READ_SEARCH FOWNER FSETID KILL SETGID SETUID SETPCAP "
-	"LINUX_IMMUTABLE NET_BIND_SERVICE NET_BROADCAST NET_ADMIN NET_RAW IPC_LOCK IPC_OWNER "
-	"SYS_MODULE SYS_RAWIO SYS_CHROOT SYS_PTRACE SYS_PACCT SYS_ADMIN SYS_BOOT SYS_NICE "
-	"SYS_RESOURCE SYS_TIME SYS_TTY_CONFIG MKNOD LEASE AUDIT_WRITE AUDIT_CONTROL SETFCAP "
-	"MAC_OVERRIDE MAC_ADMIN SYSLOG WAKE_ALARM BLOCK_SUSPEND AUDIT_READ PERFMON BPF "
-	"CHECKPOINT_RESTORE";
+/* Every capability that libcap has a name for, without CAP_. */
+static void list_capabilities(struct strv *out)
+{
+	for (bool named = true; named;) {
+		char *name = cap_to_name((cap_value_t)out->count);
+		for (char *c = name; c && *c; c++)
+			*c = (char)toupper((unsigned char)*c);
+		named = name && text_after(name, "CAP_");
+		if (named)
+			strv_add(out, text_after(name, "CAP_"));
+		cap_free(name);
+	}
+}
 
 void engine_model_free(struct engine_model *model)
 {
@@ -21,7 +29,7 @@ void engine_model_free(struct engine_model *model)
 int engine_model_add_cap(struct engine_model *model, const char *name, struct error *err)
 {
 	AUTO(strv_free) struct strv known = { 0 };
-	strv_split(&known, capabilities, " ");
+	list_capabilities(&known);
 	const char *bare = strncasecmp(name, "CAP_", 4) == 0 ? name + 4 : name;
 	bool found = strcasecmp(name, "none") == 0;
 	STRV_EACH(cap, &known) {

@@ -31,7 +31,8 @@ def test_the_package_holds_everything_and_names_its_needs(tmp_path, monkeypatch)
     sh("make", "deb", cwd=ROOT)
     (package,) = BUILD.glob("snug_*.deb")
     depends = sh("dpkg-deb", "--field", package, "Depends").stdout
-    assert all(name in depends for name in ("libseccomp2", "libjson-c5", "libmd0", "crun | runc", "skopeo", "umoci"))
+    assert all(name in depends for name in ("libseccomp2", "libjson-c5", "libmd0", "libcap2", "libyaml-0-2", "crun | runc",
+                                            "skopeo", "umoci"))
     sh("dpkg-deb", "--extract", package, tmp_path / "root")
     for path in ("man/man1/snug.1.gz", "bash-completion/completions/snug", "snug/snug.schema.json", "doc/snug/copyright",
                  "doc/snug/changelog.gz"):
