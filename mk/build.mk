@@ -19,6 +19,9 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK_HARDENING = -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
 LIBS = -lseccomp -ljson-c -lmd -lcap -lyaml
 
+# libelf needs zstd only where it was built with it.
+STATIC_ELF = -lelf -lz $(filter /%,$(shell $(CC) -print-file-name=libzstd.a))
+
 # SANITIZE holds flags for host code only; the guests run under filters and ptrace.
 host = $(patsubst %.c,$(BUILD)/host/%.o,$(1))
 guest = $(patsubst %.c,$(BUILD)/guest/%.o,$(1))
@@ -48,7 +51,7 @@ $(BUILD)/bin/entrypoint: GUEST_LIBS = -ljson-c
 
 $(BUILD)/bin/tracer: $(call guest,$(wildcard tracer/guest/*.c) profile/seccomp/bpf.c) \
 	$(BUILD)/guest/libbase.a
-$(BUILD)/bin/tracer: GUEST_LIBS = -lunwind-generic -lunwind -llzma
+$(BUILD)/bin/tracer: GUEST_LIBS = -lunwind-generic -lunwind -llzma $(STATIC_ELF)
 
 # These two have no libc, so that they start under any profile that can start a container.
 $(BUILD)/bin/probe: $(call guest,$(wildcard verifier/guest/*.c) base/bare/system.c)

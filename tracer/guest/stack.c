@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "tracer/guest/module.h"
+#include "tracer/guest/module_file.h"
 #include "tracer/guest/task.h"
 
 #include <inttypes.h>
