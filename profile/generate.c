@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "profile/policy.h"
 
-#include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 static bool has_power(const struct policy *policy, enum ability ability)
@@ -16,18 +14,19 @@ static bool has_power(const struct policy *policy, enum ability ability)
 static void allow_pattern(struct profile *profile, const struct syscall *call, uint32_t mask,
 			  uint32_t value)
 {
-	struct condition test = { call->key.index, CMP_MASKED_EQ, mask, value };
+	struct condition test = { argument_of(call)->index, CMP_MASKED_EQ, mask, value };
 	profile_add_rule(profile, call->name, SECCOMP_RET_ALLOW, &test, 1);
 }
 
-/* Every request but TIOCSTI and TIOCLINUX, which differ in their last four bits only. */
-static void allow_other_requests(struct profile *profile, const struct syscall *call)
+/* Every value but the guarded ones, which are all among the sixteen around `guarded`. */
+static void allow_unguarded_values(struct profile *profile, const struct syscall *call,
+				   uint32_t guarded)
 {
 	for (uint32_t bit = 1U << 31; bit > 0xf; bit >>= 1)
-		allow_pattern(profile, call, ~(bit - 1), (TIOCSTI ^ bit) & ~(bit - 1));
-	for (uint32_t request = TIOCSTI & ~0xfU; request <= (TIOCSTI | 0xfU); request++)
-		if (!argument_guarded(call, request))
-			allow_pattern(profile, call, UINT32_MAX, request);
+		allow_pattern(profile, call, ~(bit - 1), (guarded ^ bit) & ~(bit - 1));
+	for (uint32_t value = guarded & ~0xfU; value <= (guarded | 0xfU); value++)
+		if (!argument_guarded(call, value))
+			allow_pattern(profile, call, UINT32_MAX, value);
 }
 
 static int by_value(const void *a, const void *b)
@@ -36,10 +35,10 @@ static int by_value(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-static void allow_values(struct profile *profile, const struct policy *policy,
-			 const struct syscall *call)
+static void allow_by_list(struct profile *profile, const struct policy *policy,
+			  const struct syscall *call)
 {
-	for (const struct pattern *pattern = argument_harmless(call); pattern->mask; pattern++)
+	for (const struct pattern *pattern = argument_of(call)->harmless; pattern->mask; pattern++)
 		allow_pattern(profile, call, pattern->mask, pattern->value);
 
 	AUTO(free) uint32_t *values = NULL;
@@ -52,42 +51,52 @@ static void allow_values(struct profile *profile, const struct policy *policy,
 		allow_pattern(profile, call, UINT32_MAX, values[i]);
 }
 
-static void allow_sockets(struct profile *profile, const struct policy *policy,
-			  const struct syscall *call)
+static void allow_by_ability(struct profile *profile, const struct policy *policy,
+			     const struct syscall *call)
 {
-	for (uint32_t family = 0; family < AF_MAX; family++) {
-		if (!has_power(policy, argument_ability(call, family)))
+	for (uint32_t value = 0; value < argument_of(call)->value_count; value++) {
+		if (!has_power(policy, argument_ability(call, value)))
 			continue;
-		/* Of netlink only the routing protocol, 0, from which libc lists interfaces. */
-		struct condition tests[] = { { 0, CMP_EQ, family }, { 2, CMP_EQ, 0 } };
+		const struct value_class *kind = argument_class(call, value);
+		struct condition tests[] = { { argument_of(call)->index, CMP_EQ, value },
+					     { kind ? kind->zero_index : 0, CMP_EQ, 0 } };
 		profile_add_rule(profile, call->name, SECCOMP_RET_ALLOW, tests,
-				 family == AF_NETLINK ? 2 : 1);
+				 tests[1].index ? 2 : 1);
 	}
+}
+
+/* Guarded flags must be clear. The others must be set, unless a call without them is granted. */
+static void allow_by_flags(struct profile *profile, const struct policy *policy,
+			   const struct syscall *call)
+{
+	const struct argument *argument = argument_of(call);
+	uint32_t forbidden = 0, required = 0;
+	for (const struct value_class *each = argument->classes; each->pattern.mask; each++) {
+		if (ability_guarded(each->ability))
+			forbidden |= each->pattern.mask;
+		else if (!has_power(policy, argument->otherwise))
+			required |= each->pattern.mask;
+	}
+	allow_pattern(profile, call, forbidden | required, required);
 }
 
 /* Adds the rules of a call that is allowed for some arguments; false if it is allowed for all. */
 static bool allow_arguments(struct profile *profile, const struct policy *policy,
 			    const struct syscall *call)
 {
-	const char *name = call->name;
+	const struct argument *argument = argument_of(call);
 	bool any = policy->any_value[syscall_row(call)];
-	if (text_equal(name, "clone") && !has_power(policy, NAMESPACES)) {
-		uint32_t required = has_power(policy, PROCESSES) ? 0 : CLONE_THREAD;
-		allow_pattern(profile, call, CLONE_NAMESPACES | required, required);
-	} else if (text_equal(name, "socket") && !has_power(policy, RAW_SOCKETS)) {
-		allow_sockets(profile, policy, call);
-	} else if (text_equal(name, "ioctl") && !has_power(policy, TERMINAL_INJECTION)) {
-		if (any)
-			allow_other_requests(profile, call);
-		else
-			allow_values(profile, policy, call);
-	} else if ((text_equal(name, "prctl") && !any) ||
-		   (text_equal(name, "socketpair") && !has_power(policy, RAW_SOCKETS)) ||
-		   (text_equal(name, "personality") && !has_power(policy, ADMIN))) {
-		allow_values(profile, policy, call);
-	} else {
+	if (argument->rules == RULES_NONE || (policy->powers & argument->freed_by) ||
+	    (any && !argument->classes))
 		return false;
-	}
+	if (argument->rules == RULES_BY_FLAGS)
+		allow_by_flags(profile, policy, call);
+	else if (argument->rules == RULES_BY_ABILITY)
+		allow_by_ability(profile, policy, call);
+	else if (any && !ability_guarded(argument->otherwise))
+		allow_unguarded_values(profile, call, argument->classes[0].pattern.value);
+	else
+		allow_by_list(profile, policy, call);
 	return true;
 }
 

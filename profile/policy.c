@@ -38,12 +38,9 @@ static void admit_named(struct policy *policy, const char *name, enum origin ori
 
 static void admit_value(struct policy *policy, const struct syscall *call, uint32_t value)
 {
-	const struct pattern *pattern = argument_harmless(call);
-	if (!pattern)
+	const struct argument *argument = argument_of(call);
+	if (argument->rules != RULES_BY_LIST || patterns_match(argument->harmless, value))
 		return;
-	for (; pattern->mask; pattern++)
-		if ((value & pattern->mask) == pattern->value)
-			return;
 	for (size_t i = 0; i < policy->value_count; i++)
 		if (policy->values[i].call == call && policy->values[i].value == value)
 			return;
@@ -140,25 +137,17 @@ static void add_allow_entry(struct policy *policy, const struct access_entry *en
 			families.widened &= ~ABILITY_BIT(ability);
 	admit_families(policy, families, ORIGIN_MANIFEST);
 
-	if ((families.granted & families.widened) & ABILITY_BIT(LOCAL_IPC)) {
-		admit_named(policy, "socket", ORIGIN_MANIFEST);
-		policy->powers |= ABILITY_BIT(LOCAL_IPC);
-	}
-	if (families.granted & ABILITY_BIT(NAMESPACES))
-		admit_named(policy, "clone", ORIGIN_MANIFEST);
-	if (families.granted & ABILITY_BIT(TERMINAL_INJECTION))
-		admit_named(policy, "ioctl", ORIGIN_MANIFEST);
-	if (families.granted & ABILITY_BIT(ADMIN))
-		admit_named(policy, "personality", ORIGIN_MANIFEST);
+	uint64_t whole = families.granted & families.widened;
+	policy->powers |= whole;
+	for (const struct argument *each = arguments; each->call; each++)
+		if (whole & each->comes_with)
+			admit_named(policy, each->call, ORIGIN_MANIFEST);
 
 	STRV_EACH(name, &entry->syscalls) {
 		const struct syscall *call = syscall_find(name);
 		admit(policy, call, ORIGIN_MANIFEST);
 		policy->any_value[syscall_row(call)] = true;
-		if (text_equal(name, "clone"))
-			policy->powers |= ABILITY_BIT(PROCESSES);
-		if (text_equal(name, "socket"))
-			policy->powers |= ABILITY_BIT(NETWORK) | ABILITY_BIT(LOCAL_IPC);
+		policy->powers |= argument_of(call)->naming_grants;
 	}
 }
 

@@ -25,7 +25,7 @@ struct policy {
 	bool compat; /* 32-bit calls are covered too */
 	enum origin origins[SYSCALL_ROWS_MAX];
 	bool any_value[SYSCALL_ROWS_MAX]; /* every argument that is not guarded */
-	uint64_t powers; /* the abilities that arguments of clone, socket and ioctl may use */
+	uint64_t powers; /* the abilities that the values of deciding arguments may use */
 	struct extra_value *values;
 	size_t value_count;
 };

@@ -56,15 +56,16 @@ bool policy_input_accepts(const struct policy_input *input, const struct hazard 
 {
 	/* Naming a call grants what its row says, and never a further hazard in its arguments. */
 	uint64_t of_call = abilities_implied(ABILITY_BIT(hazard->call->ability));
+	const struct syscall *inner = syscall_find(argument_of(hazard->call)->stands_for);
 	for (size_t i = 0; i < input->allow.count; i++) {
 		const struct access_entry *entry = &input->allow.items[i];
 		uint64_t granted = abilities_implied(entry->abilities);
 		if (strv_contains(&entry->syscalls, hazard->call->name))
 			granted |= of_call;
-		/* On i386 any grant of a socket also opens socketcall(SYS_SOCKET). */
-		if (text_equal(hazard->call->name, "socketcall") &&
-		    ((granted & ABILITY_BIT(LOCAL_IPC)) ||
-		     strv_contains(&entry->syscalls, "socket")))
+		/* libseccomp turns any rule for a call into one for the call that stands for it
+		 * too. */
+		if (inner && ((granted & argument_of(inner)->comes_with) ||
+			      strv_contains(&entry->syscalls, inner->name)))
 			granted |= of_call;
 		if (access_entry_applies(entry, input->tool) &&
 		    (granted & ABILITY_BIT(hazard->ability)))

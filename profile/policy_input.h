@@ -1,6 +1,7 @@
 /* What the generator works from: what was seen, and what people allowed or denied. */
 #pragma once
 
+#include "profile/seccomp/hazard.h"
 #include "profile/usage.h"
 
 /* One `allow` or `deny` entry. */

@@ -8,7 +8,7 @@ void sighting_identify(struct sighting *sighting)
 	const struct call *call = &sighting->call;
 	const struct syscall *row = syscall_find(abi_call_name(call->abi, call->number));
 	sighting->row = row;
-	sighting->value = row ? (uint32_t)call->args[row->key.index] & row->key.mask : 0;
+	sighting->value = (uint32_t)call->args[argument_of(row)->index] & argument_of(row)->mask;
 }
 
 char *sighting_name(const struct sighting *sighting)
@@ -20,7 +20,7 @@ char *sighting_name(const struct sighting *sighting)
 char *sighting_text(const struct sighting *sighting)
 {
 	const struct syscall *row = sighting->row;
-	if (!row || !row->key.mask)
+	if (!argument_of(row)->mask)
 		return sighting_name(sighting);
 	AUTO(free) char *argument = argument_text(row, sighting->value);
 	return xasprintf("%s(%s)", row->name, argument);

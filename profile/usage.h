@@ -1,7 +1,10 @@
 /* The calls that a workload was seen to make. */
 #pragma once
 
+#include "base/strv.h"
+#include "profile/seccomp/action.h"
 #include "profile/syscalls/argument.h"
+#include "profile/syscalls/call.h"
 
 /* One call with one value of its deciding argument, and where that was first seen. */
 struct sighting {

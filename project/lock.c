@@ -62,7 +62,7 @@ struct json_object *sighting_to_json(const struct sighting *sighting)
 		json_set_int(object, "number", sighting->call.number);
 	if (abi != abis[abi].host)
 		json_set_text(object, "abi", abis[abi].name);
-	if (sighting->row && sighting->row->key.mask) {
+	if (argument_of(sighting->row)->mask) {
 		AUTO(free) char *meaning = argument_text(sighting->row, sighting->value);
 		json_set_int(object, "argument", sighting->value);
 		if (meaning[0] > '9')
@@ -113,12 +113,13 @@ static int read_sighting(struct json_object *entry, enum abi host, bool denied, 
 		return error_set(err, -EINVAL, "unknown syscall \"%s\"", name ? name : "");
 
 	sighting_identify(&seen);
-	if (seen.row && seen.row->key.mask) {
+	if (argument_of(seen.row)->mask) {
 		struct json_object *argument = json_get(entry, "argument");
 		if (!json_object_is_type(argument, json_type_int))
 			return error_set(err, -EINVAL, "%s lacks its argument", seen.row->name);
-		seen.value = (uint32_t)json_object_get_int64(argument) & seen.row->key.mask;
-		seen.call.args[seen.row->key.index] = seen.value;
+		seen.value =
+			(uint32_t)json_object_get_int64(argument) & argument_of(seen.row)->mask;
+		seen.call.args[argument_of(seen.row)->index] = seen.value;
 	}
 	uint32_t refusal = (uint32_t)(seen.row ? syscall_denial(seen.row) : ENOSYS);
 	seen.verdict = denied ? SECCOMP_RET_ERRNO | refusal : SECCOMP_RET_ALLOW;

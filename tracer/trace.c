@@ -34,8 +34,8 @@ static uint32_t add_notes(struct buf *out)
 {
 	uint32_t count = 0;
 	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++) {
-		struct wire_note note = { 0, 0, role_of(call->name), call->key.index,
-					  call->key.mask };
+		struct wire_note note = { 0, 0, role_of(call->name), argument_of(call)->index,
+					  argument_of(call)->mask };
 		for (enum abi abi = 0; (note.role || note.key_mask) && abi < ABI_COUNT; abi++) {
 			if (abis[abi].host != ABI_NATIVE ||
 			    !abi_call_number(abi, call->name, &note.number))

@@ -133,8 +133,8 @@ static void open_hazard(struct profile *profile, const struct hazard *hazard)
 		strv_free(&rule->names);
 		rule->names = kept;
 	}
-	struct condition test = { hazard->call->key.index, CMP_MASKED_EQ, hazard->pattern.mask,
-				  hazard->pattern.value };
+	struct condition test = { argument_of(hazard->call)->index, CMP_MASKED_EQ,
+				  hazard->pattern.mask, hazard->pattern.value };
 	profile_add_rule(profile, hazard->call->name, SECCOMP_RET_ALLOW, &test, test.value != 0);
 }
 

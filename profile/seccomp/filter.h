@@ -13,13 +13,6 @@ struct filter {
 	struct profile *resolved; /* the rules that were compiled */
 };
 
-/* One call, as a filter sees it. */
-struct call {
-	enum abi abi;
-	uint32_t number;
-	uint64_t args[ARGUMENT_COUNT];
-};
-
 /* A profile that the model's runtime would refuse is -EINVAL, with the place and cause. */
 MUST_CHECK int filter_compile(const struct profile *profile, const struct engine_model *model,
 			      struct filter **out, struct error *err);

@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "profile/seccomp/diff.h"
-#include "profile/syscalls/argument.h"
 #include "sandbox/sandbox.h"
 
 #include <ctype.h>

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "profile/seccomp/diff.h"
 #include "profile/seccomp/region.h"
-#include "profile/syscalls/argument.h"
 
 struct merge {
 	const struct profile *inputs[2];

@@ -4,11 +4,10 @@
 #include "base/error.h"
 #include "base/strv.h"
 #include "profile/seccomp/action.h"
-#include "profile/syscalls/abi.h"
+#include "profile/syscalls/call.h"
 
 #define PROFILE_SIZE_LIMIT (4 * MIB)
 #define PROFILE_NAME_LIMIT 20000
-#define ARGUMENT_COUNT 6
 
 struct json_object;
 

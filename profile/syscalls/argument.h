@@ -1,17 +1,77 @@
-/* For a few calls an argument decides what power they have. This is what the values mean. */
+/*
+ * For a few calls, one argument decides what power they have. argument_table.c says which, and what
+ * its values mean. The tracer, the lock, the generator and the checks all read that table.
+ */
 #pragma once
 
-#include "base/strv.h"
-#include "profile/seccomp/explore.h"
 #include "profile/syscalls/syscall.h"
 
-/* CLONE_NEWNS, NEWCGROUP, NEWUTS, NEWIPC, NEWUSER, NEWPID and NEWNET. */
-#define CLONE_NAMESPACES 0x7e020000U
-
-/* The 32-bit values with `value` in the bits of `mask`. */
+/* The 32-bit values with `value` in the bits of `mask`. A list ends with a zero mask. */
 struct pattern {
 	uint32_t mask, value;
 };
+
+struct value_name {
+	uint32_t value;
+	const char *text;
+};
+
+/* Values that need one ability. A list ends with a zero mask, and the first match counts. */
+struct value_class {
+	struct pattern pattern;
+	enum ability ability;
+	bool any_bit; /* matches if any bit of the mask is set, whatever the pattern's value */
+	unsigned zero_index; /* if set, the ability admits them only while this argument is 0 */
+};
+
+/* How a profile allows the call for some values only. */
+enum value_rules {
+	RULES_NONE, /* it does not: the call is allowed whole or not at all */
+	RULES_BY_FLAGS, /* one masked test, which keeps out the flags of abilities not granted */
+	RULES_BY_ABILITY, /* a rule for each value below `value_count` whose ability is granted */
+	RULES_BY_LIST, /* the harmless values and those that were seen */
+};
+
+struct argument {
+	const char *call;
+	unsigned index;
+	uint32_t mask; /* the bits that count; zero for a call without a deciding argument */
+
+	const struct value_name *names;
+	bool flags; /* the names are of bits */
+
+	const struct value_class
+		*classes; /* without any, every value needs the call's own ability */
+	enum ability otherwise; /* what a value of no class needs */
+
+	enum value_rules rules;
+	uint32_t value_count;
+	const struct pattern *harmless; /* allowed along with the call, seen or not */
+	/* These three are sets of ABILITY_BITs. */
+	uint64_t freed_by; /* with this, every value is allowed */
+	uint64_t comes_with; /* an allow entry of this grants the call too */
+	uint64_t naming_grants; /* what an allow entry that names the call lets its values use */
+
+	/* The guarded uses that the checks look for. With RULES_BY_ABILITY, each value is one. */
+	const struct pattern *hazards;
+	const struct pattern *docker_refuses; /* the hazards that Docker's default keeps out too */
+
+	/* For a call that stands for others: the one that matters, and the value that selects it.
+	 */
+	const char *stands_for;
+	uint32_t selector;
+};
+
+/* Ends with a zero row. */
+extern const struct argument arguments[];
+
+/* A zero row for a call without a deciding argument, or for NULL. */
+RETURNS_NONNULL const struct argument *argument_of(const struct syscall *call);
+
+bool patterns_match(const struct pattern *patterns, uint32_t value);
+
+/* NULL for a value of no class. */
+const struct value_class *argument_class(const struct syscall *call, uint32_t value);
 
 /* The ability that one call needs, given the value of its deciding argument. */
 enum ability argument_ability(const struct syscall *call, uint32_t value);
@@ -19,26 +79,5 @@ enum ability argument_ability(const struct syscall *call, uint32_t value);
 /* Whether observation alone may never grant this use of a call. */
 bool argument_guarded(const struct syscall *call, uint32_t value);
 
-/* Values that a profile allows along with the call, seen or not. Ends with a zero mask. */
-const struct pattern *argument_harmless(const struct syscall *call);
-
 /* Such as "AF_INET" or "CLONE_VM|CLONE_THREAD", else the number. The caller frees it. */
 RETURNS_NONNULL char *argument_text(const struct syscall *call, uint32_t value);
-
-/* Such as "socket(AF_INET, 0x1, 0x6)", without the arguments that are zero at the end. */
-RETURNS_NONNULL char *call_text(const struct call *call);
-
-/* A use of a call that no profile should let through unasked. */
-struct hazard {
-	const struct syscall *call;
-	enum ability ability;
-	struct pattern pattern; /* of the call's deciding argument; a zero mask for any */
-	bool in_docker; /* Docker's default allows it */
-};
-
-/* Every hazard, grouped by call. The list lives as long as the program. */
-const struct hazard *hazards(size_t *count);
-
-/* Whether a filter lets the hazard through on an ABI, with any upper bits in the argument. */
-bool hazard_admitted(const struct hazard *hazard, const struct filter *filter, enum abi abi,
-		     struct call *example);

@@ -33,18 +33,12 @@ enum syscall_trait {
 
 #define START_ANY (START | START_NEWER | START_SOMETIMES)
 
-/* The argument that decides what a call can do. A zero mask means that none does. */
-struct syscall_key {
-	unsigned index;
-	uint32_t mask;
-};
-
 struct syscall {
 	const char *name;
 	enum ability ability;
 	unsigned traits;
 	const char *reason; /* what it is for, to follow the name in a sentence */
-	struct syscall_key key;
+
 	const char *older; /* what callers fall back to */
 	const char *newer; /* what stands in for it where an ABI lacks it */
 	uint32_t number; /* only for calls that libseccomp 2.5.4 does not know */

@@ -18,6 +18,25 @@ TEST(the_table_is_sorted_and_refers_only_to_itself)
 	}
 }
 
+TEST(each_deciding_argument_belongs_to_a_call_and_has_what_its_rules_need)
+{
+	for (const struct argument *each = arguments; each->call; each++) {
+		const struct syscall *row = syscall_find(each->call);
+		assert_true(row && argument_of(row) == each && each->mask);
+		assert_true(each->index < ARGUMENT_COUNT);
+		assert_true((each->rules == RULES_BY_LIST) == (each->harmless != NULL));
+		assert_true((each->rules == RULES_BY_ABILITY) == (each->value_count > 0));
+		assert_true(each->rules != RULES_BY_FLAGS || each->classes);
+		assert_true(!each->stands_for || syscall_find(each->stands_for));
+		for (const struct pattern *safe = each->harmless; safe && safe->mask; safe++)
+			assert_false(argument_guarded(row, safe->value) ||
+				     argument_guarded(row, safe->value | ~safe->mask));
+		for (const struct pattern *risky = each->hazards; risky && risky->mask; risky++)
+			assert_true(argument_guarded(row, risky->value) &&
+				    !patterns_match(each->harmless, risky->value));
+	}
+}
+
 TEST(every_64_bit_call_has_a_row_and_the_new_ones_get_enosys)
 {
 	const enum abi hosts[] = { ABI_X86_64, ABI_AARCH64 };
@@ -139,6 +158,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_program_that_never_calls_brk_still_lets_crun_call_it),
 		cmocka_unit_test(the_table_is_sorted_and_refers_only_to_itself),
+		cmocka_unit_test(
+			each_deciding_argument_belongs_to_a_call_and_has_what_its_rules_need),
 		cmocka_unit_test(every_64_bit_call_has_a_row_and_the_new_ones_get_enosys),
 		cmocka_unit_test(observation_grants_what_it_saw_and_never_a_hazard),
 		cmocka_unit_test(an_allow_entry_opens_just_the_hazards_that_it_accepts),

@@ -78,10 +78,10 @@ static void add_probes(const struct hazard *hazard, enum abi abi, struct call **
 			continue;
 		for (size_t k = 0; k < ARGUMENT_COUNT; k++)
 			call.args[k] = harmless[i].args[k] & (abi == ABI_I386 ? UINT32_MAX : BAD);
-		call.args[hazard->call->key.index] |= value;
+		call.args[argument_of(hazard->call)->index] |= value;
 		*APPEND(*calls, *count) = call;
 		/* Again with bits that a careless filter compares and the kernel ignores. */
-		call.args[hazard->call->key.index] |= UINT64_C(1) << 32;
+		call.args[argument_of(hazard->call)->index] |= UINT64_C(1) << 32;
 		if (hazard->ability == TERMINAL_INJECTION)
 			*APPEND(*calls, *count) = call;
 	}

@@ -1,7 +1,7 @@
 /* What a check is, and what it has to go on. A new check is one row of the table in checks.c. */
 #pragma once
 
-#include "profile/syscalls/argument.h"
+#include "profile/seccomp/hazard.h"
 #include "verifier/container.h"
 #include "verifier/probe.h"
 

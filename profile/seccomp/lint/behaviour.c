@@ -1,8 +1,8 @@
 /* Lint rules about what a profile does, each answered by the evaluator. */
 #include "base/alloc.h"
 #include "base/text.h"
+#include "profile/seccomp/hazard.h"
 #include "profile/seccomp/lint/rules.h"
-#include "profile/syscalls/argument.h"
 
 #define NAMES_SHOWN 8
 
@@ -73,7 +73,7 @@ static bool find_hazard(const struct lint *lint, const struct hazard *hazard, st
 static bool needs_upper_bits(const struct lint *lint, const struct hazard *hazard,
 			     const struct call *example)
 {
-	struct question plain = { example->abi, example->number, hazard->call->key.index,
+	struct question plain = { example->abi, example->number, argument_of(hazard->call)->index,
 				  hazard->pattern.mask | UINT64_MAX << 32, hazard->pattern.value };
 	return hazard->pattern.mask && !explore_admits(lint->filter, &plain, NULL);
 }

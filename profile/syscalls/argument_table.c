@@ -1,0 +1,153 @@
+#include "profile/syscalls/argument.h"
+
+#include <fcntl.h>
+#include <linux/net.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+/* The kernel reads each of these arguments as a 32-bit number. */
+#define ALL UINT32_MAX
+
+#define CLONE_NAMESPACES                                                               \
+	(CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | \
+	 CLONE_NEWPID | CLONE_NEWNET)
+#define SOCKET_FAMILIES 48
+#define HARMLESS_DOMAIN_BITS 0x20008U
+
+/* clang-format off */
+#define NAME(constant) { constant, #constant }
+static const struct value_name families[] = {
+	NAME(AF_UNIX), NAME(AF_INET), NAME(AF_INET6), NAME(AF_NETLINK), NAME(AF_PACKET),
+	NAME(AF_KEY), NAME(AF_RDS), NAME(AF_CAN), NAME(AF_TIPC), NAME(AF_BLUETOOTH), NAME(AF_ALG),
+	NAME(AF_VSOCK), NAME(AF_XDP), { 0 },
+};
+static const struct value_name requests[] = {
+	NAME(TCGETS), NAME(TCSETS), NAME(TCSETSW), NAME(TCSETSF), NAME(TIOCSCTTY), NAME(TIOCGPGRP),
+	NAME(TIOCSPGRP), NAME(TIOCSTI), NAME(TIOCGWINSZ), NAME(TIOCSWINSZ), NAME(FIONREAD),
+	NAME(TIOCLINUX), NAME(FIONBIO), NAME(TIOCSETD), NAME(FIONCLEX), NAME(FIOCLEX),
+	{ 0x40049409, "FICLONE" }, { 0 },
+};
+static const struct value_name options[] = {
+	NAME(PR_SET_PDEATHSIG), NAME(PR_GET_DUMPABLE), NAME(PR_SET_DUMPABLE), NAME(PR_SET_NAME),
+	NAME(PR_GET_NAME), NAME(PR_SET_SECCOMP), NAME(PR_CAPBSET_READ), NAME(PR_SET_MM),
+	NAME(PR_SET_CHILD_SUBREAPER), NAME(PR_SET_NO_NEW_PRIVS), NAME(PR_SET_PTRACER), { 0 },
+};
+static const struct value_name clone_flags[] = {
+	NAME(CLONE_VM), NAME(CLONE_FS), NAME(CLONE_FILES), NAME(CLONE_VFORK), NAME(CLONE_THREAD),
+	NAME(CLONE_NEWNS), NAME(CLONE_NEWCGROUP), NAME(CLONE_NEWUTS), NAME(CLONE_NEWIPC),
+	NAME(CLONE_NEWUSER), NAME(CLONE_NEWPID), NAME(CLONE_NEWNET), { 0 },
+};
+static const struct value_name open_flags[] = { NAME(O_CREAT), { 0 } };
+
+static const struct pattern harmless_requests[] = {
+	{ 0xfffffff0, 0x5400 }, /* terminal attributes, up to TIOCGPGRP */
+	{ 0xfffffffe, TIOCSPGRP }, /* and TIOCOUTQ */
+	{ ALL, TIOCGWINSZ }, { ALL, TIOCSWINSZ }, { ALL, FIONREAD }, { ALL, FIONBIO },
+	{ ALL, TIOCNOTTY }, { ALL, TIOCGSID },
+	{ ALL, 0x5441 }, /* TIOCGPTPEER */
+	{ 0xfffffffc, FIONCLEX }, /* and FIOCLEX, FIOASYNC */
+	{ ALL, 0x40045431 }, /* TIOCSPTLCK */
+	{ ALL, 0x40049409 }, /* FICLONE */
+	{ 0xfffffff8, 0x402c5428 }, /* TCSETS2 and its two twins */
+	{ ALL, 0x80045430 }, /* TIOCGPTN */
+	{ ALL, 0x80086601 }, /* FS_IOC_GETFLAGS */
+	{ ALL, 0x802c542a }, /* TCGETS2 */
+	{ ALL, 0xc020660b }, /* FS_IOC_FIEMAP */
+	{ 0 },
+};
+static const struct pattern harmless_options[] = {
+	{ 0xffffffe0, 0 }, /* names, dumpability, capabilities and timer slack */
+	{ 0xfffffffc, PR_SET_CHILD_SUBREAPER }, /* and no-new-privileges */
+	{ 0xfffffffc, PR_GET_TID_ADDRESS }, /* and huge pages */
+	{ ALL, PR_CAP_AMBIENT },
+	{ ALL, 0x53564d41 }, /* PR_SET_VMA, which names a mapping */
+	{ 0 },
+};
+/* Those of Docker's default: none that turns off address randomisation. */
+static const struct pattern harmless_domains[] = { { ~HARMLESS_DOMAIN_BITS, 0 }, { ALL, ALL }, { 0 } };
+static const struct pattern unix_only[] = { { ALL, AF_UNIX }, { 0 } };
+
+#define FLAG(bit) { bit, bit }
+static const struct pattern new_namespaces[] = {
+	FLAG(CLONE_NEWUSER), FLAG(CLONE_NEWNS), FLAG(CLONE_NEWCGROUP), FLAG(CLONE_NEWUTS),
+	FLAG(CLONE_NEWIPC), FLAG(CLONE_NEWPID), FLAG(CLONE_NEWNET), { 0 },
+};
+/* ADDR_NO_RANDOMIZE, but not the query that has every bit set. */
+static const struct pattern no_randomisation[] = { { 0x80040000, 0x40000 }, { 0 } };
+static const struct value_class creating[] = { { FLAG(O_CREAT), CHANGE_FILES }, { { 0 } } };
+
+#define CLASSES(...) (const struct value_class[]){ __VA_ARGS__, { { 0 } } }
+#define PATTERNS(...) (const struct pattern[]){ __VA_ARGS__, { 0 } }
+
+const struct argument arguments[] = {
+	{
+		"clone", 0, ALL, clone_flags, .flags = true,
+		.classes = CLASSES({ { CLONE_NAMESPACES }, NAMESPACES, .any_bit = true },
+				   { FLAG(CLONE_THREAD), THREADS }),
+		.otherwise = PROCESSES,
+		.rules = RULES_BY_FLAGS,
+		.freed_by = ABILITY_BIT(NAMESPACES),
+		.comes_with = ABILITY_BIT(NAMESPACES),
+		.naming_grants = ABILITY_BIT(PROCESSES),
+		.hazards = new_namespaces,
+		.docker_refuses = new_namespaces,
+	},
+	{ "fcntl", 1, ALL },
+	{ "fcntl64", 1, ALL },
+	{
+		"ioctl", 1, ALL, requests,
+		/* The generator counts on these two differing in their last four bits only. */
+		.classes = CLASSES({ { ALL, TIOCSTI }, TERMINAL_INJECTION },
+				   { { ALL, TIOCLINUX }, TERMINAL_INJECTION }),
+		.otherwise = BASIC,
+		.rules = RULES_BY_LIST,
+		.harmless = harmless_requests,
+		.freed_by = ABILITY_BIT(TERMINAL_INJECTION),
+		.comes_with = ABILITY_BIT(TERMINAL_INJECTION),
+		.hazards = PATTERNS({ ALL, TIOCSTI }, { ALL, TIOCLINUX }),
+	},
+	{ "open", 1, O_CREAT, open_flags, .flags = true, creating, READ_FILES },
+	{ "openat", 2, O_CREAT, open_flags, .flags = true, creating, READ_FILES },
+	{
+		"personality", 0, ALL,
+		.classes = CLASSES({ { ~HARMLESS_DOMAIN_BITS, 0 }, UNUSUAL }, { { ALL, ALL }, UNUSUAL }),
+		.otherwise = ADMIN,
+		.rules = RULES_BY_LIST,
+		.harmless = harmless_domains,
+		.freed_by = ABILITY_BIT(ADMIN),
+		.comes_with = ABILITY_BIT(ADMIN),
+		.hazards = no_randomisation,
+		.docker_refuses = no_randomisation,
+	},
+	{ "prctl", 0, ALL, options, .rules = RULES_BY_LIST, .harmless = harmless_options },
+	{
+		"socket", 0, ALL, families,
+		.classes = CLASSES({ { ALL, AF_UNIX }, LOCAL_IPC },
+				   { { ALL, AF_INET }, NETWORK },
+				   { { ALL, AF_INET6 }, NETWORK },
+				   /* Only the routing protocol, from which libc lists interfaces. */
+				   { { ALL, AF_NETLINK }, NETWORK, .zero_index = 2 }),
+		.otherwise = RAW_SOCKETS,
+		.rules = RULES_BY_ABILITY,
+		.value_count = SOCKET_FAMILIES,
+		.freed_by = ABILITY_BIT(RAW_SOCKETS),
+		.comes_with = ABILITY_BIT(LOCAL_IPC),
+		.naming_grants = ABILITY_BIT(NETWORK) | ABILITY_BIT(LOCAL_IPC),
+		.docker_refuses = PATTERNS({ ALL, AF_ALG }, { ALL, AF_VSOCK }),
+	},
+	/* Only SYS_SOCKET opens anything new, and its family is out of a filter's sight. */
+	{ "socketcall", 0, ALL, .stands_for = "socket", .selector = SYS_SOCKET },
+	{
+		"socketpair", 0, ALL, families,
+		.classes = CLASSES({ { ALL, AF_UNIX }, LOCAL_IPC }),
+		.otherwise = RAW_SOCKETS,
+		.rules = RULES_BY_LIST,
+		.harmless = unix_only,
+		.freed_by = ABILITY_BIT(RAW_SOCKETS),
+	},
+	{ "unshare", 0, ALL, clone_flags, .flags = true },
+	{ 0 },
+};
+/* clang-format on */
