@@ -11,35 +11,17 @@
 
 struct engine_choice engine_choice_of(const struct invocation *call)
 {
-	return (struct engine_choice){ call->engine, flag_value(call, "runtime"), out_progress };
+	return (struct engine_choice){ call->engine, flag_value(call, "runtime"), out_feedback };
 }
 
 int engine_model_from_flags(const struct invocation *call, struct engine_model *out,
 			    struct error *err)
 {
-	const char *arch = flag_value(call, "arch"), *runtime = flag_value(call, "runtime");
-	*out = (struct engine_model){ ABI_NATIVE, .podman = text_equal(call->engine, "podman") };
-	if (arch && !abi_find(arch, &out->abi))
-		return error_set(
-			err, -EINVAL,
-			"unknown architecture \"%s\"; there are x86_64, aarch64, i386, x32 and arm",
-			arch);
-	if (runtime && strstr(path_base(runtime), "crun"))
-		out->runtime = RUNTIME_CRUN;
-	else if (runtime && !strstr(path_base(runtime), "runc"))
-		return error_set(err, -EINVAL, "unknown runtime \"%s\"; there are runc and crun",
-				 runtime);
-
-	if (runtime && strchr(runtime, '/') && out->runtime == RUNTIME_RUNC) {
-		AUTO(free) char *version = NULL;
-		TRY(runtime_version(runtime, &version, err));
-		out->old_runc = strverscmp(version, "runc 1.1.15") < 0;
-	}
 	AUTO(strv_free) struct strv caps = { 0 };
 	flag_list(call, "caps", &caps);
-	STRV_EACH(cap, &caps)
-		TRY(engine_model_add_cap(out, cap, err));
-	return 0;
+	return engine_model_choose((struct model_choice){ call->engine, flag_value(call, "runtime"),
+							  flag_value(call, "arch"), &caps },
+				   out, err);
 }
 
 int subject_open(const struct invocation *call, const char *file, struct subject *out,
@@ -136,15 +118,6 @@ void note_all(const struct strv *notes)
 {
 	STRV_EACH(note, notes)
 		out_note("%s", note);
-}
-
-void json_set_engine(struct json_object *result, struct engine *engine)
-{
-	AUTO(free) char *description = engine_describe(engine);
-	json_set_text(result, "engine", engine->name);
-	json_set_text(result, "engine_version", engine->version ? engine->version : SNUG_VERSION);
-	json_set_text(result, "runtime", engine->runtime_version);
-	json_set_text(result, "engine_description", description);
 }
 
 int last_checks_path(const char *dir, char **out, struct error *err)

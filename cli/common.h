@@ -67,9 +67,6 @@ const int *workload_stdio(const struct invocation *call);
 void note_dropped(const struct strv *options);
 void note_all(const struct strv *notes);
 
-/* Sets "engine", "engine_version" and "runtime". */
-void json_set_engine(struct json_object *result, struct engine *engine);
-
 /* Everything about one denial, as audit and record report it. */
 struct json_object *denial_to_json(const struct sighting *denial, const struct policy_input *input);
 void print_denial(struct json_object *denial);

@@ -1,7 +1,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "sandbox/engine.h"
+#include "project/engine_names.h"
 
 #include <ctype.h>
 

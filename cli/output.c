@@ -96,7 +96,9 @@ void out_error(const struct error *err, bool json)
 
 void out_progress(const char *activity, size_t done, size_t total)
 {
-	if (!is_screen(STDERR_FILENO))
+	if (!activity)
+		out_progress_end();
+	if (!activity || !is_screen(STDERR_FILENO))
 		return;
 	AUTO(free) char *safe = text_printable(activity, false);
 	fflush(stdout);
@@ -113,3 +115,5 @@ void out_progress_end(void)
 		fputs("\r\033[K", stderr);
 	progress_shown = false;
 }
+
+const struct feedback out_feedback = { out_progress, out_note };

@@ -1,6 +1,7 @@
 /* All that snug shows. Formatted text is made printable here, so callers may pass any text. */
 #pragma once
 
+#include "base/feedback.h"
 #include "base/json.h"
 
 enum style {
@@ -32,3 +33,6 @@ void out_error(const struct error *err, bool json);
 /* Shows one changing line on stderr if that is a terminal. Any other output erases it. */
 void out_progress(const char *activity, size_t done, size_t total);
 void out_progress_end(void);
+
+/* Notes and progress, for the library to call. */
+extern const struct feedback out_feedback;

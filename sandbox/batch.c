@@ -49,7 +49,8 @@ int batch_run(struct engine *engine, const struct batch *batch, struct error *er
 		if (!busy)
 			return 0;
 		if (shown != next - busy)
-			engine->progress(batch->activity, shown = next - busy, batch->count);
+			engine->feedback.progress(batch->activity, shown = next - busy,
+						  batch->count);
 		TRY(containers_poll(slots.running, width, NULL, 0, -1, err));
 	}
 }

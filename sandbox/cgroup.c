@@ -62,22 +62,14 @@ int cgroup_check(struct error *err)
 	return 0;
 }
 
-int cgroup_oom_kills(const char *id)
+int cgroup_oom_kills(const struct cgroup_place *places, const char *id)
 {
-	/* Where snug itself, Docker and Podman put a container, without and with systemd. */
-	static const char *const places[][2] = {
-		{ "", "" },
-		{ "docker/", "" },
-		{ "system.slice/docker-", ".scope" },
-		{ "libpod_parent/libpod-", "" },
-		{ "machine.slice/libpod-", ".scope" },
-	};
 	bool v2 = is_v2(CGROUP_ROOT);
-	for (size_t i = 0; *id && i < COUNT(places); i++) {
+	for (; *id && places->before; places++) {
 		AUTO(free)
 		char *path =
-			xasprintf(CGROUP_ROOT "/%s%s%s%s/%s", v2 ? "" : "memory/", places[i][0], id,
-				  places[i][1], v2 ? "memory.events" : "memory.oom_control");
+			xasprintf(CGROUP_ROOT "/%s%s%s%s/%s", v2 ? "" : "memory/", places->before,
+				  id, places->after, v2 ? "memory.events" : "memory.oom_control");
 		AUTO(strv_free) struct strv words = { 0 };
 		read_words(path, &words);
 		for (size_t k = 0; k + 1 < words.count; k++)

@@ -62,7 +62,7 @@ static int fork_keeper(struct container *container, const struct sandbox *sandbo
 
 static int prepare(struct container *container, const struct sandbox *sandbox, struct error *err)
 {
-	if (sandbox->seccomp && sandbox->engine->driver != &driver_oci) {
+	if (sandbox->seccomp && sandbox->engine->driver->reads_profile_file) {
 		AUTO(free) char *path = path_join(container->dir, "seccomp.json");
 		TRY(file_create(path, sandbox->seccomp, strlen(sandbox->seccomp), 0600, err));
 	}
@@ -261,7 +261,9 @@ int container_inspect(const struct sandbox *sandbox, struct inspection *out, str
 
 bool container_memory_held(struct container *container)
 {
-	int kills = container->ended ? 0 : cgroup_oom_kills(container->id);
+	int kills = container->ended
+			    ? 0
+			    : cgroup_oom_kills(container->engine->driver->cgroups, container->id);
 	container->outcome.out_of_memory |= kills > 0;
 	return kills == 0 && !container->outcome.out_of_memory;
 }

@@ -4,70 +4,48 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/json.h"
 #include "base/text.h"
+#include "project/engine_names.h"
 #include "sandbox/engines/driver.h"
 
-static const struct driver *const drivers[] = { &driver_oci, &driver_docker, &driver_podman };
-
-const char *engine_name_at(size_t index)
-{
-	return index < COUNT(drivers) ? drivers[index]->name : NULL;
-}
-
-static void stay_quiet(const char *activity, size_t done, size_t total)
-{
-	(void)activity, (void)done, (void)total;
-}
-
-static struct engine *engine_new(const struct driver *driver, progress_fn *progress)
+static struct engine *engine_new(const struct driver *driver, struct feedback feedback)
 {
 	/* From here on there are things to clean up. */
 	interrupt_catch();
 	struct engine *engine = xcalloc(1, sizeof(*engine));
 	engine->driver = driver;
 	engine->name = driver->name;
-	engine->podman = driver == &driver_podman;
-	engine->progress = progress ? progress : stay_quiet;
+	engine->feedback = feedback;
 	return engine;
-}
-
-int engine_check_name(const char *name, struct error *err)
-{
-	AUTO(strv_free) struct strv names = { 0 };
-	for (size_t i = 0; i < COUNT(drivers); i++)
-		strv_add(&names, drivers[i]->name);
-	if (!name || strv_contains(&names, name))
-		return 0;
-	AUTO(free) char *hint = text_suggest_or_list(name, &names);
-	return error_set(err, -EINVAL, "unknown engine \"%s\"%s", name, hint);
 }
 
 int engine_open(struct engine_choice choice, struct engine **out, struct error *err)
 {
 	const char *runtime = choice.runtime ? choice.runtime : getenv("SNUG_RUNTIME");
 	AUTO(strv_free) struct strv reasons = { 0 };
-	for (size_t i = 0; i < COUNT(drivers); i++) {
-		if (choice.name && !text_equal(choice.name, drivers[i]->name))
+	TEXTS_EACH(name, engine_names) {
+		if (choice.name && !text_equal(choice.name, name))
 			continue;
-		AUTO(engine_close) struct engine *engine = engine_new(drivers[i], choice.progress);
-		int r = drivers[i]->open(engine, runtime && *runtime ? runtime : NULL, err);
+		AUTO(engine_close)
+		struct engine *engine = engine_new(driver_find(name), choice.feedback);
+		int r = engine->driver->open(engine, runtime && *runtime ? runtime : NULL, err);
 		if (r == 0)
 			*out = MOVE(engine);
 		if (r == 0 || r == -EINTR)
 			return r;
 		if (choice.name)
 			return error_wrap(err, r, "the %s engine cannot be used", choice.name);
-		strv_addf(&reasons, "%s: %s", drivers[i]->name, err->text);
+		strv_addf(&reasons, "%s: %s", name, err->text);
 	}
 	AUTO(free) char *list = strv_join(&reasons, "; ");
 	return error_set(err, -ENODEV, "no engine can run the sandbox here (%s); see `snug doctor`",
 			 list);
 }
 
-struct engine *engine_for_command(const struct run_command *command, progress_fn *progress)
+struct engine *engine_for_command(const struct run_command *command, struct feedback feedback)
 {
-	bool podman = text_equal(path_base(command->client.items[0]), "podman");
-	struct engine *engine = engine_new(podman ? &driver_podman : &driver_docker, progress);
+	struct engine *engine = engine_new(driver_for_client(command->client.items[0]), feedback);
 	strv_append(&engine->program, &command->client);
 	return engine;
 }
@@ -81,17 +59,30 @@ void engine_close(struct engine *engine)
 	strv_free(&engine->program);
 	free(engine->keepers);
 	free(engine->version);
+	free(engine->description);
 	free(engine->runtime_version);
 	free(engine);
 }
 
-char *engine_describe(struct engine *engine)
+const char *engine_describe(struct engine *engine)
 {
+	if (engine->description)
+		return engine->description;
 	if (!engine->runtime_version)
 		engine->driver->describe(engine);
-	return xasprintf("%s%s%s (%s)", engine->name, engine->version ? " " : "",
-			 engine->version ? engine->version : "",
-			 engine->runtime_version ? engine->runtime_version : "runtime unknown");
+	return engine->description = xasprintf(
+		       "%s%s%s (%s)", engine->name, engine->version ? " " : "",
+		       engine->version ? engine->version : "",
+		       engine->runtime_version ? engine->runtime_version : "runtime unknown");
+}
+
+void engine_add_to_json(struct engine *engine, struct json_object *object)
+{
+	const char *description = engine_describe(engine);
+	json_set_text(object, "engine", engine->name);
+	json_set_text(object, "engine_version", engine->version ? engine->version : SNUG_VERSION);
+	json_set_text(object, "runtime", engine->runtime_version);
+	json_set_text(object, "engine_description", description);
 }
 
 bool reference_is_file(const char *reference)
@@ -119,5 +110,33 @@ struct image *engine_recall(const struct engine *engine, const char *identity)
 
 struct engine_model engine_model_of(const struct engine *engine)
 {
-	return (struct engine_model){ ABI_NATIVE, engine->runtime, .podman = engine->podman };
+	return (struct engine_model){ ABI_NATIVE, engine->runtime,
+				      .dialect = engine->driver->dialect };
+}
+
+int engine_model_choose(struct model_choice choice, struct engine_model *out, struct error *err)
+{
+	const char *arch = choice.arch, *runtime = choice.runtime;
+	*out = ENGINE_MODEL_NATIVE;
+	if (choice.engine)
+		out->dialect = driver_find(choice.engine)->dialect;
+	if (arch && !abi_find(arch, &out->abi))
+		return error_set(
+			err, -EINVAL,
+			"unknown architecture \"%s\"; there are x86_64, aarch64, i386, x32 and arm",
+			arch);
+	if (runtime && strstr(path_base(runtime), "crun"))
+		out->runtime = RUNTIME_CRUN;
+	else if (runtime && !strstr(path_base(runtime), "runc"))
+		return error_set(err, -EINVAL, "unknown runtime \"%s\"; there are runc and crun",
+				 runtime);
+
+	if (runtime && strchr(runtime, '/') && out->runtime == RUNTIME_RUNC) {
+		AUTO(free) char *version = NULL;
+		TRY(runtime_version(runtime, &version, err));
+		out->old_runc = strverscmp(version, "runc 1.1.15") < 0;
+	}
+	STRV_EACH(cap, choice.caps)
+		TRY(engine_model_add_cap(out, cap, err));
+	return 0;
 }

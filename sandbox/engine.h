@@ -1,53 +1,47 @@
 /* An engine that has been chosen for a run. */
 #pragma once
 
+#include "base/feedback.h"
 #include "profile/seccomp/profile.h"
 #include "sandbox/image.h"
 #include "sandbox/run_command.h"
 
 #include <sys/types.h>
 
-/* Told of long work; `total` is 0 when the end is not known. */
-typedef void progress_fn(const char *activity, size_t done, size_t total);
-
 struct engine {
 	const struct driver *driver;
 	const char *name;
 	struct strv program; /* the runtime, or the client with its global options */
 	enum runtime runtime;
-	bool podman;
-	char *version, *runtime_version; /* set by engine_describe() */
-	progress_fn *progress; /* never NULL */
+	char *version, *runtime_version, *description; /* set by engine_describe() */
+	struct feedback feedback;
 	pid_t *keepers; /* still cleaning up after released containers */
 	size_t keeper_count;
 };
 
 struct engine_choice {
 	const char *name; /* NULL for the first that can enforce every limit here */
-	const char
-		*runtime; /* runc, crun or a path to either; NULL for $SNUG_RUNTIME or the best */
-	progress_fn *progress;
+	/* runc, crun or a path to either; NULL for $SNUG_RUNTIME or the best. */
+	const char *runtime;
+	struct feedback feedback;
 };
-
-/* The names of all engines in order of preference; NULL past the last. */
-const char *engine_name_at(size_t index);
-
-/* An unknown name is -EINVAL, with a suggestion. NULL passes. */
-MUST_CHECK int engine_check_name(const char *name, struct error *err);
 
 /* The name must have been checked. */
 MUST_CHECK int engine_open(struct engine_choice choice, struct engine **out, struct error *err);
 
 /* The engine that the user's own command names. */
 RETURNS_NONNULL struct engine *engine_for_command(const struct run_command *command,
-						  progress_fn *progress);
+						  struct feedback feedback);
 
 /* Waits until every container that was started is gone. */
 void engine_close(struct engine *engine);
 AUTO_POINTER(struct engine, engine_close)
 
 /* Finds out the versions, if they are not known yet, and gives them in one line. */
-RETURNS_NONNULL char *engine_describe(struct engine *engine);
+RETURNS_NONNULL const char *engine_describe(struct engine *engine);
+
+/* Sets "engine", "engine_version", "runtime" and "engine_description". */
+void engine_add_to_json(struct engine *engine, struct json_object *object);
 
 /* Asks runc or crun, and gives such as "runc 1.1.5". */
 MUST_CHECK int runtime_version(const char *path, char **out, struct error *err);
@@ -62,3 +56,13 @@ struct image *engine_recall(const struct engine *engine, const char *identity);
 
 /* How this engine applies a profile to a container without capabilities. */
 struct engine_model engine_model_of(const struct engine *engine);
+
+/* An engine and a container as a person describes them. Any name may be NULL. */
+struct model_choice {
+	const char *engine, *runtime, *arch;
+	const struct strv *caps;
+};
+
+/* A runtime's path is asked for its version. `out` needs engine_model_free() even on failure. */
+MUST_CHECK int engine_model_choose(struct model_choice choice, struct engine_model *out,
+				   struct error *err);

@@ -71,11 +71,11 @@ static enum ending check_limits(struct keeper *keeper)
 {
 	struct launch *launch = &keeper->launch;
 	double now = clock_now();
-	int kills = cgroup_oom_kills(launch->id);
+	int kills = cgroup_oom_kills(keeper->driver->cgroups, launch->id);
 	launch->out_of_memory |= kills > 0;
 	if (keeper->running_since == 0 &&
 	    (launch->running || now > keeper->started + START_ALLOWANCE ||
-	     (kills >= 0 && keeper->driver != &driver_oci)))
+	     (kills >= 0 && !keeper->driver->sees_start)))
 		keeper->running_since = now;
 
 	double timeout = launch->sandbox->limits.timeout;

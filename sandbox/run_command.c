@@ -1,9 +1,9 @@
 #include "sandbox/run_command.h"
 
 #include "base/alloc.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "profile/syscalls/syscall.h"
+#include "sandbox/engines/driver.h"
 
 /* Every other option of either client takes a value. */
 static const char *const switches[] = { "detach",
@@ -54,16 +54,11 @@ static const char *const letters[128] = {
 	['u'] = "user",	    ['v'] = "volume",	   ['w'] = "workdir",
 };
 
-static bool is_client(const char *word)
-{
-	return text_equal(path_base(word), "docker") || text_equal(path_base(word), "podman");
-}
-
 bool command_is_engine(const struct strv *words)
 {
 	/* Behind sudo or env too: tracing the client would give a profile of the wrong program. */
 	for (size_t i = 0; i < words->count; i++)
-		if (is_client(words->items[i]) &&
+		if (driver_for_client(words->items[i]) &&
 		    (i == 0 || text_equal(words->items[i + 1], "run")))
 			return true;
 	return false;
@@ -109,7 +104,7 @@ static int take_option(struct run_command *command, char ***rest, struct error *
 
 int command_parse(const struct strv *words, struct run_command *out, struct error *err)
 {
-	if (!words->count || !is_client(words->items[0]) || !strv_contains(words, "run") ||
+	if (!words->count || !driver_for_client(words->items[0]) || !strv_contains(words, "run") ||
 	    text_equal(words->items[1], "compose"))
 		return error_set(err, -EINVAL,
 				 "what follows -- must start with `docker run` or `podman run`%s",

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "profile/policy.h"
+#include "sandbox/engines/driver.h"
 #include "sandbox/guests.h"
 
 #include <fcntl.h>
@@ -111,7 +112,7 @@ static void find_argv(const struct engine *engine, const struct run_command *com
 	AUTO(json_object_put) struct json_object *words = NULL;
 	if (!entrypoint) {
 		strv_append(argv, &image->entrypoint);
-	} else if (engine->podman && *entrypoint == '[' &&
+	} else if (engine->driver->entrypoint_lists && *entrypoint == '[' &&
 		   json_parse(entrypoint, strlen(entrypoint), JSON_STRICT, &words, &ignored) == 0) {
 		JSON_EACH(word, words)
 			strv_add(argv, json_as_text(word));

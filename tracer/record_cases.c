@@ -1,14 +1,11 @@
 #include "tracer/record_cases.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
 #include "sandbox/batch.h"
+#include "sandbox/engines/driver.h"
 #include "tracer/trace.h"
 
 #define RESTARTS_MAX 6
-/* Needless stops that cost about as much as starting another container. */
-#define PATIENCE_DIRECT 3000
-#define PATIENCE_DAEMON 20000
 
 struct job {
 	struct trace trace;
@@ -70,8 +67,7 @@ static int start(void *context, size_t index, struct container **out, struct err
 	struct sandbox sandbox = *recording->sandbox;
 	struct trace_plan plan = { *filter, .record = true, .known = &job->trace.usage };
 	if (job->restarts < RESTARTS_MAX)
-		plan.patience =
-			text_equal(sandbox.engine->name, "oci") ? PATIENCE_DIRECT : PATIENCE_DAEMON;
+		plan.patience = sandbox.engine->driver->start_cost;
 	case_prepare(&sandbox, at->tool_case);
 	int r = trace_start(&sandbox, &plan, out, err);
 	if (r < 0)

@@ -92,7 +92,7 @@ static int audit_tool(const struct invocation *call, const char *profile, struct
 		strv_add(&audit->notes, err->text);
 	if (box->project->lock && project_sandbox_check_image(box, err) < 0)
 		strv_add(&audit->notes, err->text);
-	json_set_engine(audit->result, box->engine);
+	engine_add_to_json(box->engine, audit->result);
 	struct engine_model model = engine_model_of(box->engine);
 	TRY(filter_from_text(profile ? profile : own, &model, &audit->filter, err));
 	audit->input = project_policy_input(box->project, tool->name);
@@ -148,8 +148,8 @@ static int audit_command(const struct invocation *call, const char *profile, str
 	TRY(command_parse(&call->command, &command, err));
 	command_trace_adapt(&command, &dropped);
 	note_dropped(&dropped);
-	audit->box.engine = engine_for_command(&command, out_progress);
-	json_set_engine(audit->result, audit->box.engine);
+	audit->box.engine = engine_for_command(&command, out_feedback);
+	engine_add_to_json(audit->box.engine, audit->result);
 	TRY(find_filter(&command, profile, audit, err));
 	note_runtime_needs(audit, command_start_needs(&command));
 

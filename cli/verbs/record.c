@@ -155,7 +155,7 @@ static int run_record(const struct invocation *call, struct error *err)
 	run.profiles = xcalloc(run.tool_count, sizeof(*run.profiles));
 
 	json_set_bool(run.result, "ok", false);
-	json_set_engine(run.result, run.box.engine);
+	engine_add_to_json(run.box.engine, run.result);
 	struct json_object *image = json_set_object(run.result, "image");
 	json_set_text(image, "reference", run.box.project->manifest->image);
 	json_set_text(image, "identity", run.box.image->identity);

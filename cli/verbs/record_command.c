@@ -45,10 +45,10 @@ static int trace(const struct invocation *call, struct policy_input *input,
 	input->start = command_start_needs(&command);
 	command_trace_adapt(&command, &dropped);
 	note_dropped(&dropped);
-	AUTO(engine_close) struct engine *engine = engine_for_command(&command, out_progress);
+	AUTO(engine_close) struct engine *engine = engine_for_command(&command, out_feedback);
 	TRY(command_trace_in_container(engine, &command, plan, workload_stdio(call), traced, err));
 	if (call->json)
-		json_set_engine(result, engine);
+		engine_add_to_json(engine, result);
 	if (traced->has_health && !traced->trace.healthy)
 		out_note("warning: the health check never passed, so some of its calls may be "
 			 "missing");

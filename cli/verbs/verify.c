@@ -29,7 +29,7 @@ static int check_command(const struct invocation *call, const char *profile,
 	AUTO(command_free) struct run_command command = { 0 };
 	AUTO(strv_free) struct strv dropped = { 0 };
 	TRY(command_parse(&call->command, &command, err));
-	box->engine = engine_for_command(&command, out_progress);
+	box->engine = engine_for_command(&command, out_feedback);
 	TRY(engine_resolve(box->engine, command.image, ".", &box->image, err));
 	if (flag_value(call, "self-test"))
 		return verify_self_test(box->engine, box->image, results, err);
@@ -48,7 +48,7 @@ static int check_command(const struct invocation *call, const char *profile,
 	};
 	TRY(read_expected(call, &job.sandbox.limits, err));
 	/* The runtime decides how a profile compiles, so it must be known first. */
-	free(engine_describe(box->engine));
+	engine_describe(box->engine);
 	return verify_container(&job, results, err);
 }
 
@@ -61,7 +61,7 @@ static int check_project(const struct invocation *call, const char *profile,
 				 "--limit and --work-path go with a command after --");
 	TRY(project_sandbox_open(call->dir, profile || self_test ? 0 : NEED_LOCK,
 				 engine_choice_of(call), box, err));
-	free(engine_describe(box->engine));
+	engine_describe(box->engine);
 	if (self_test)
 		return verify_self_test(box->engine, box->image, results, err);
 	return verify_project(box, profile, results, err);
@@ -97,7 +97,7 @@ static int run(const struct invocation *call, struct error *err)
 
 	AUTO(json_object_put) struct json_object *result = json_object_new_object();
 	json_set_bool(result, "ok", results_ok(&results));
-	json_set_engine(result, box.engine);
+	engine_add_to_json(box.engine, result);
 	json_set_text(result, "image", box.image->identity);
 	json_set(result, "checks", results_to_json(&results));
 	if (!call->command.count && !profile && !flag_value(call, "self-test"))

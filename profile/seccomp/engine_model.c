@@ -68,6 +68,7 @@ bool rule_applies(const struct rule *rule, const struct engine_model *model)
 	if ((in->arches.count && !strv_contains(&in->arches, host)) ||
 	    caps_held(in, model) < in->caps.count)
 		return false;
-	return model->podman || (!(ex->min_kernel && kernel_at_least(ex->min_kernel)) &&
-				 (!in->min_kernel || kernel_at_least(in->min_kernel)));
+	return model->dialect.ignores_min_kernel ||
+	       (!(ex->min_kernel && kernel_at_least(ex->min_kernel)) &&
+		(!in->min_kernel || kernel_at_least(in->min_kernel)));
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/strv.h"
 #include "profile/seccomp/action.h"
+#include "profile/seccomp/engine_model.h"
 #include "profile/syscalls/call.h"
 
 #define PROFILE_SIZE_LIMIT (4 * MIB)
@@ -71,32 +72,6 @@ struct profile {
 	struct oddity *oddities;
 	size_t oddity_count;
 };
-
-enum runtime {
-	RUNTIME_RUNC,
-	RUNTIME_CRUN
-};
-
-/*
- * How an engine and its runtime apply a profile to one container. Zero, with `abi` set, is Docker
- * and runc with no capabilities.
- */
-struct engine_model {
-	enum abi abi;
-	enum runtime runtime;
-	bool old_runc; /* before 1.1.15, when its ENOSYS covered only the listed architectures */
-	bool podman; /* reads errno names and ignores minKernel */
-	struct strv caps; /* the bounding set, as CAP_X */
-};
-
-#define ENGINE_MODEL_NATIVE ((struct engine_model){ .abi = ABI_NATIVE })
-
-void engine_model_free(struct engine_model *model);
-AUTO_VALUE(struct engine_model, engine_model_free)
-
-/* Adds a capability given as "sys_admin" or "CAP_SYS_ADMIN"; "all" and "none" work too. */
-MUST_CHECK int engine_model_add_cap(struct engine_model *model, const char *name,
-				    struct error *err);
 
 /* An empty allowlist or denylist. */
 RETURNS_NONNULL struct profile *profile_new(uint32_t default_action);

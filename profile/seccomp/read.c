@@ -144,11 +144,11 @@ static int read_action(struct reader *in, struct object at, const char *const ke
 	TRY(numbered);
 	TRY(read_text(in, at, keys[2], &errno_text));
 	bool known = errno_text && errno_from_name(errno_text, &named);
-	if (errno_text && !known && in->model->podman)
+	if (errno_text && !known && in->model->dialect.reads_errno_names)
 		return refuse(in, at, keys[2], "is not an errno");
 	if (errno_text && (!known || named != number))
 		note(in, ODD_ERRNO_NAME, at, keys[2]);
-	if (known && in->model->podman)
+	if (known && in->model->dialect.reads_errno_names)
 		number = named;
 	if (numbered && !action->takes_errno)
 		note(in, ODD_STRAY_ERRNO, at, keys[1]);
@@ -185,7 +185,7 @@ static int read_scope(struct reader *in, struct object rule, const char *key,
 	TRY(read_texts(in, at, "arches", &out->arches));
 	TRY(read_texts(in, at, "caps", &out->caps));
 	TRY(copy_text(in, at, "minKernel", &out->min_kernel));
-	if (!out->min_kernel || in->model->podman)
+	if (!out->min_kernel || in->model->dialect.ignores_min_kernel)
 		return 0;
 
 	const char *digits = "0123456789", *dot = out->min_kernel + strspn(out->min_kernel, digits);

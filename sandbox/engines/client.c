@@ -67,7 +67,7 @@ static int create(struct launch *launch, struct error *err)
 static int start(struct launch *launch, struct error *err)
 {
 	/* Podman's monitor drops a file "oom" into the current folder. */
-	if (launch->sandbox->engine->podman && chdir(launch->dir) < 0)
+	if (is_podman(launch->sandbox->engine) && chdir(launch->dir) < 0)
 		return error_errno(err, "%s", launch->dir);
 	const struct run_command *command = launch->sandbox->command;
 	AUTO(strv_free) struct strv argv = { 0 };
@@ -123,7 +123,7 @@ static int destroy(struct launch *launch)
 	if (*launch->id)
 		r = client_run(client_of(launch), REMOVAL_TIMEOUT, NULL, &err, "rm", "--force",
 			       "--volumes", launch->id,
-			       launch->sandbox->engine->podman ? "--time=0" : NULL);
+			       is_podman(launch->sandbox->engine) ? "--time=0" : NULL);
 	if (r == 0 || strcasestr(err.text, "no such container") || r == -ENOENT)
 		*launch->id = '\0';
 	if (launch->pid > 0) {
@@ -134,12 +134,25 @@ static int destroy(struct launch *launch)
 	return *launch->id ? r : 0;
 }
 
-#define CLIENT_DRIVER(client)                                                                \
-	{                                                                                    \
-		.name = #client, .open = client_open_##client, .describe = client_describe,  \
-		.resolve = client_resolve, .inspect = client_inspect, .create = create,      \
-		.start = start, .reaped = reaped, .signal = send_signal, .destroy = destroy, \
-	}
+/* Without and with systemd. One list serves both, since `docker` is Podman on some hosts. */
+static const struct cgroup_place cgroups[] = {
+	{ "docker/", "" },
+	{ "system.slice/docker-", ".scope" },
+	{ "libpod_parent/libpod-", "" },
+	{ "machine.slice/libpod-", ".scope" },
+	{ 0 },
+};
 
-const struct driver driver_docker = CLIENT_DRIVER(docker);
-const struct driver driver_podman = CLIENT_DRIVER(podman);
+#define CLIENT_DRIVER(client)                                                                 \
+	.name = #client, .has_client = true, .reads_profile_file = true, .start_cost = 20000, \
+	.cgroups = cgroups, .open = client_open_##client, .advise = client_advise_##client,   \
+	.describe = client_describe, .resolve = client_resolve, .inspect = client_inspect,    \
+	.create = create, .start = start, .reaped = reaped, .signal = send_signal,            \
+	.destroy = destroy
+
+const struct driver driver_docker = { CLIENT_DRIVER(docker) };
+const struct driver driver_podman = {
+	CLIENT_DRIVER(podman),
+	.entrypoint_lists = true,
+	.dialect = { .reads_errno_names = true, .ignores_min_kernel = true },
+};

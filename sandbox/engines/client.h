@@ -4,6 +4,13 @@
 #include "base/json.h"
 #include "sandbox/engines/driver.h"
 
+extern const struct driver driver_docker, driver_podman;
+
+static inline bool is_podman(const struct engine *engine)
+{
+	return engine->driver == &driver_podman;
+}
+
 /* How long a daemon may take over an ordinary request. */
 #define CLIENT_TIMEOUT 60
 
@@ -29,4 +36,6 @@ MUST_CHECK int client_inspect(const struct engine *engine, const char *dir, cons
 
 MUST_CHECK int client_open_docker(struct engine *engine, const char *runtime, struct error *err);
 MUST_CHECK int client_open_podman(struct engine *engine, const char *runtime, struct error *err);
+const char *client_advise_docker(int failure);
+const char *client_advise_podman(int failure);
 void client_describe(struct engine *engine);

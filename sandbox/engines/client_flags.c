@@ -73,9 +73,9 @@ static void add_hardening(const struct launch *launch, struct strv *argv)
 		strv_addf(argv, "--device=%s", weak->device);
 	if (weak->unmasked)
 		strv_addf(argv, "--security-opt=%s",
-			  sandbox->engine->podman ? "unmask=ALL" : "systempaths=unconfined");
+			  is_podman(sandbox->engine) ? "unmask=ALL" : "systempaths=unconfined");
 
-	if (sandbox->engine->podman)
+	if (is_podman(sandbox->engine))
 		add_podman_hardening(argv);
 	else
 		keep_proxies_out(sandbox, argv);
@@ -114,7 +114,7 @@ int client_create_argv(const struct launch *launch, struct strv *argv, struct er
 			add_bind(mount, argv);
 		else
 			strv_addf(argv, "--tmpfs=%s:%s%s", mount->target, mount->options,
-				  sandbox->engine->podman ? ",notmpcopyup" : "");
+				  is_podman(sandbox->engine) ? ",notmpcopyup" : "");
 	}
 
 	if (sandbox->cwd)

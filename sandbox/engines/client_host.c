@@ -42,7 +42,7 @@ void client_describe(struct engine *engine)
 {
 	struct error ignored;
 	AUTO(json_object_put) struct json_object *answer = NULL;
-	if (engine->podman) {
+	if (is_podman(engine)) {
 		if (ask_info(engine, &answer, &ignored) == 0)
 			note_podman(engine, answer);
 		return;
@@ -117,4 +117,16 @@ int client_open_podman(struct engine *engine, const char *runtime, struct error 
 			err, -ENOTSUP,
 			"without root it needs cgroup v2, with cpu, memory and pids delegated");
 	return 0;
+}
+
+const char *client_advise_docker(int failure)
+{
+	return failure == -ENOENT
+		       ? "apt install docker.io"
+		       : "start the daemon, check DOCKER_HOST, and join the group docker";
+}
+
+const char *client_advise_podman(int failure)
+{
+	return failure == -ENOENT ? "apt install podman" : "see what `podman info` says";
 }

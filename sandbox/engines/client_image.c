@@ -24,7 +24,7 @@ int client_find_image(const struct strv *client, const char *reference, struct i
 static int import(struct engine *engine, const struct image_source *source, const char *tag,
 		  struct error *err)
 {
-	engine->progress("Loading the image, once", 0, 0);
+	engine->feedback.progress("Loading the image, once", 0, 0);
 	AUTO(scratch_remove) char *scratch = NULL;
 	TRY(scratch_create(&scratch, err));
 	AUTO(free) char *archive = path_join(scratch, "image.tar");
@@ -64,7 +64,7 @@ int client_resolve(struct engine *engine, const char *reference, struct image **
 	if (r != -ECHILD || strcasestr(err->text, "connect"))
 		return r;
 
-	engine->progress("Pulling the image", 0, 0);
+	engine->feedback.progress("Pulling the image", 0, 0);
 	r = client_run(&engine->program, IMAGE_TRANSFER_TIMEOUT, NULL, err, "pull", "--quiet",
 		       reference);
 	if (r < 0)

@@ -110,7 +110,7 @@ static int read_security(const struct engine *engine, struct json_object *host,
 		if (rest && *rest)
 			seccomp = text_equal(rest + 1, "builtin") ? NULL : rest + 1;
 	}
-	if (!engine->podman || text_equal(seccomp, SECCOMP_NONE)) {
+	if (!is_podman(engine) || text_equal(seccomp, SECCOMP_NONE)) {
 		out->seccomp = xstrdup_or_null(seccomp);
 		return 0;
 	}
@@ -144,7 +144,7 @@ int client_inspect(const struct engine *engine, const char *dir, const char *id,
 
 	out->privileged = json_object_get_boolean(json_get(host, "Privileged"));
 	json_get_texts(json_get(all, "Config"), "Env", &out->env);
-	if (engine->podman)
+	if (is_podman(engine))
 		json_get_texts(all, "BoundingCaps", &out->caps);
 	else
 		TRY(read_docker_caps(host, out, err));

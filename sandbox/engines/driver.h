@@ -1,6 +1,10 @@
-/* What an engine implements. A new engine is one file with such a table, and a row in engine.c. */
+/*
+ * What an engine implements. Code outside this folder reads these fields, and never asks which
+ * engine it has.
+ */
 #pragma once
 
+#include "sandbox/cgroup.h"
 #include "sandbox/inspection.h"
 
 /* One container, as its keeper process sees it. */
@@ -18,9 +22,20 @@ struct launch {
 
 struct driver {
 	const char *name;
+	bool has_client; /* a program of that name, which people start with `run` */
 	bool shares_pipes; /* the workload holds snug's own, with no daemon in between */
+	bool reads_profile_file; /* it takes launch->profile, and not the sandbox's text */
+	bool sees_start; /* it sets launch->running; else the container's cgroup shows the start */
+	bool entrypoint_lists; /* --entrypoint may hold a JSON list */
+	struct dialect dialect;
+	unsigned start_cost; /* of one container, in stops of the tracer */
+	const struct cgroup_place *cgroups;
 	/* Fills in engine->program. Fails, saying what is missing, unless every limit will hold. */
 	int (*open)(struct engine *engine, const char *runtime, struct error *err);
+	/* Optional: whether the programs are there that only a new image needs. */
+	int (*check_helpers)(struct error *err);
+	/* What a person can do when one of those two gave `failure`. */
+	const char *(*advise)(int failure);
 	void (*describe)(struct engine *engine);
 	int (*resolve)(struct engine *engine, const char *reference, struct image **out,
 		       struct error *err);
@@ -41,7 +56,11 @@ struct driver {
 	int (*destroy)(struct launch *launch);
 };
 
-extern const struct driver driver_oci, driver_docker, driver_podman;
+/* NULL for an unknown name, or for NULL. */
+const struct driver *driver_find(const char *name);
+
+/* The engine whose client this program is, or NULL. */
+const struct driver *driver_for_client(const char *program);
 
 /* For `oci:DIR[:TAG]` and `docker-archive:FILE`. */
 bool reference_is_file(const char *reference);

@@ -16,6 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static const struct cgroup_place cgroups[] = { { "", "" }, { 0 } };
+
 static int open_oci(struct engine *engine, const char *runtime, struct error *err)
 {
 	if (geteuid() != 0)
@@ -30,6 +32,19 @@ static int open_oci(struct engine *engine, const char *runtime, struct error *er
 	strv_add(&engine->program, absolute ? absolute : path);
 	engine->runtime = strstr(path_base(path), "crun") ? RUNTIME_CRUN : RUNTIME_RUNC;
 	return cgroup_check(err);
+}
+
+static int check_helpers(struct error *err)
+{
+	AUTO(free) char *skopeo = child_find("skopeo"), *umoci = child_find("umoci");
+	return skopeo && umoci ? 0 : error_set(err, -ENOPKG, "cannot unpack images");
+}
+
+static const char *advise(int failure)
+{
+	if (failure == -ENOPKG)
+		return "apt install skopeo umoci";
+	return failure == -EPERM ? "run as root, or use Docker" : "apt install crun skopeo umoci";
 }
 
 int runtime_version(const char *path, char **out, struct error *err)
@@ -96,7 +111,7 @@ static int reaped(struct launch *launch, int status, struct error *err)
 {
 	launch->pid = 0;
 	launch->status = status;
-	launch->out_of_memory |= cgroup_oom_kills(launch->id) > 0;
+	launch->out_of_memory |= cgroup_oom_kills(cgroups, launch->id) > 0;
 	if (launch->running)
 		return 0;
 	if (status != 0)
@@ -139,7 +154,12 @@ static int destroy(struct launch *launch)
 const struct driver driver_oci = {
 	.name = "oci",
 	.shares_pipes = true,
+	.sees_start = true,
+	.start_cost = 3000,
+	.cgroups = cgroups,
 	.open = open_oci,
+	.check_helpers = check_helpers,
+	.advise = advise,
 	.describe = describe,
 	.resolve = oci_resolve,
 	.recall = oci_recall,

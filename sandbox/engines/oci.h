@@ -3,6 +3,8 @@
 
 #include "sandbox/engines/driver.h"
 
+extern const struct driver driver_oci;
+
 /* The runtime's config.json for a container. */
 MUST_CHECK int oci_spec(const struct launch *launch, struct json_object **out, struct error *err);
 

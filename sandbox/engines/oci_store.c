@@ -88,7 +88,7 @@ static int ensure_unpacked(struct engine *engine, struct location *from, struct 
 				 "SNUG_CACHE to another folder",
 				 dir);
 
-	engine->progress("Unpacking the image, once", 0, 0);
+	engine->feedback.progress("Unpacking the image, once", 0, 0);
 	AUTO(fd_close) int turn = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (turn < 0 || flock(turn, LOCK_EX) < 0)
 		return error_errno(err, "%s", dir);

@@ -1,4 +1,6 @@
+#include "project/engine_names.h"
 #include "project/manifest.h"
+#include "sandbox/engines/driver.h"
 #include "sandbox/run_command.h"
 #include "sandbox/work/workdir.h"
 #include "tests/unit/support.h"
@@ -97,11 +99,22 @@ TEST(system_home_and_dot_folders_are_no_work_directories)
 		assert_null(workdir_objection(good[i]));
 }
 
+TEST(every_engine_that_a_manifest_may_name_has_a_whole_driver)
+{
+	TEXTS_EACH(name, engine_names) {
+		const struct driver *driver = driver_find(name);
+		assert_true(driver && driver->advise && driver->cgroups && driver->start_cost);
+	}
+	assert_ptr_equal(driver_for_client("/usr/bin/podman"), driver_find("podman"));
+	assert_null(driver_for_client("oci"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_bad_manifest_is_refused_with_place_and_cause),
 		cmocka_unit_test(a_manifest_as_people_type_it_is_read),
+		cmocka_unit_test(every_engine_that_a_manifest_may_name_has_a_whole_driver),
 		cmocka_unit_test(a_run_command_is_split_as_its_client_would),
 		cmocka_unit_test(system_home_and_dot_folders_are_no_work_directories),
 	};
