@@ -11,6 +11,7 @@
 
 /* Removal moves deeper folders up to the top, which bounds both stack and descriptors. */
 #define REMOVAL_DEPTH 32
+#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 static int walk(struct tree_entry entry, const struct tree_visitor *visitor);
 
@@ -45,7 +46,7 @@ static int walk(struct tree_entry entry, const struct tree_visitor *visitor)
 	if (r != TREE_ENTER)
 		return r;
 
-	int fd = openat(entry.dir, entry.name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	int fd = openat(entry.dir, entry.name, OPEN_FOLDER);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	if (!listing) {
 		r = visitor->fail(&entry, errno, visitor->context);
@@ -68,6 +69,22 @@ char *tree_path(const struct tree_entry *entry)
 		return xstrdup(".");
 	AUTO(free) char *above = tree_path(entry->parent);
 	return path_join(above, entry->name);
+}
+
+int tree_descend(int root, const struct strv *parts, size_t count,
+		 int (*made)(int dir, const char *name))
+{
+	int dir = fcntl(root, F_DUPFD_CLOEXEC, 0);
+	for (size_t i = 0; dir >= 0 && i < count; i++) {
+		const char *name = parts->items[i];
+		bool is_new = made && mkdirat(dir, name, 0755) == 0;
+		bool ready = !is_new || (fchmodat(dir, name, 0755, 0) == 0 && made(dir, name) == 0);
+		int next = ready ? openat(dir, name, OPEN_FOLDER) : -1, cause = errno;
+		close(dir);
+		dir = next;
+		errno = cause;
+	}
+	return dir;
 }
 
 struct removal {

@@ -1,7 +1,7 @@
 /* Walking and removing a folder whose contents an untrusted program chose. No link is followed. */
 #pragma once
 
-#include "base/macros.h"
+#include "base/strv.h"
 
 #include <sys/stat.h>
 
@@ -32,6 +32,13 @@ MUST_CHECK int tree_walk(int dir, const char *name, const struct tree_visitor *v
 
 /* The entry's path beneath the top, which is itself ".". The caller frees it. */
 RETURNS_NONNULL char *tree_path(const struct tree_entry *entry);
+
+/*
+ * Opens the folder that the first `count` parts name beneath `root`, or gives -1 and sets errno.
+ * With `made`, missing folders are created with mode 0755 and passed to it; it too may fail so.
+ */
+int tree_descend(int root, const struct strv *parts, size_t count,
+		 int (*made)(int dir, const char *name));
 
 /*
  * Removes `path` and all beneath it, whatever its depth and modes. Another filesystem is not

@@ -5,7 +5,7 @@
 
 extern const struct driver driver_oci;
 
-/* The runtime's config.json for a container. */
+/* The runtime's config.json for a container, with its mount points made ready. */
 MUST_CHECK int oci_spec(const struct launch *launch, struct json_object **out, struct error *err);
 
 /* Reads such a file back. */
@@ -17,3 +17,10 @@ MUST_CHECK int oci_resolve(struct engine *engine, const char *reference, struct 
 			   struct error *err);
 
 struct image *oci_recall(const char *identity);
+
+/*
+ * Containers share an unpacked root, and a runtime fails if another creates the same mount point at
+ * the same moment. This creates it beforehand; `source` tells whether it must be a file, and is
+ * NULL for a folder. A path that leads through a link is left to the runtime.
+ */
+void oci_prepare_mount_point(const struct image *image, const char *source, const char *target);

@@ -54,9 +54,10 @@ static void set_process(struct json_object *process, const struct sandbox *sandb
 	add_rlimit(rlimits, "RLIMIT_CORE", 0);
 }
 
-static void add_mount(struct json_object *list, const char *type, const char *source,
-		      const char *target, const char *options)
+static void add_mount(struct json_object *list, const struct image *image, const char *type,
+		      const char *source, const char *target, const char *options)
 {
+	oci_prepare_mount_point(image, source, target);
 	struct json_object *mount = json_push(list, json_object_new_object());
 	json_set_text(mount, "destination", target);
 	json_set_text(mount, "type", type);
@@ -76,8 +77,10 @@ static int set_mounts(struct json_object *list, const struct launch *launch, str
 		{ "sysfs", "/sys", "nosuid,noexec,nodev,ro" },
 		{ "cgroup", CGROUP_ROOT, "nosuid,noexec,nodev,ro" },
 	};
+	const struct image *image = launch->sandbox->image;
+	oci_prepare_mount_point(image, NULL, image->workdir);
 	for (size_t i = 0; i < COUNT(standard); i++)
-		add_mount(list, standard[i][0], NULL, standard[i][1], standard[i][2]);
+		add_mount(list, image, standard[i][0], NULL, standard[i][1], standard[i][2]);
 
 	AUTO(free) char *guests = NULL;
 	TRY(guests_dir(&guests, err));
@@ -90,8 +93,8 @@ static int set_mounts(struct json_object *list, const struct launch *launch, str
 		AUTO(free)
 		char *options = xasprintf(
 			"%s%s", mount->source ? "bind,rprivate,nosuid,nodev," : "", mount->options);
-		add_mount(list, mount->source ? "bind" : "tmpfs", mount->source, mount->target,
-			  options);
+		add_mount(list, image, mount->source ? "bind" : "tmpfs", mount->source,
+			  mount->target, options);
 	}
 	return 0;
 }

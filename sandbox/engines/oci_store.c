@@ -156,3 +156,23 @@ struct image *oci_recall(const char *identity)
 	image->handle = MOVE(root);
 	return MOVE(image);
 }
+
+static int leave_to_root(int dir, const char *name)
+{
+	(void)dir, (void)name;
+	return 0;
+}
+
+void oci_prepare_mount_point(const struct image *image, const char *source, const char *target)
+{
+	AUTO(strv_free) struct strv parts = { 0 };
+	strv_split(&parts, target, "/");
+	struct stat status;
+	bool is_file = source && stat(source, &status) == 0 && !S_ISDIR(status.st_mode);
+	AUTO(fd_close) int root = open(image->handle, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (root < 0 || !parts.count || strv_contains(&parts, ".."))
+		return;
+	AUTO(fd_close) int dir = tree_descend(root, &parts, parts.count - is_file, leave_to_root);
+	if (dir >= 0 && is_file)
+		mknodat(dir, parts.items[parts.count - 1], S_IFREG | 0644, 0);
+}

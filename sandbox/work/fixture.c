@@ -38,23 +38,6 @@ static int give_away(int dir, const char *name)
 			 : fchownat(dir, name, sandbox_uid(), sandbox_gid(), AT_SYMLINK_NOFOLLOW);
 }
 
-/* Opens the folder that the first `count` parts name beneath `root`. Sets errno on failure. */
-static int descend(int root, const struct strv *parts, size_t count, bool create)
-{
-	int dir = fcntl(root, F_DUPFD_CLOEXEC, 0);
-	for (size_t i = 0; dir >= 0 && i < count; i++) {
-		const char *name = parts->items[i];
-		bool made = create && mkdirat(dir, name, 0755) == 0;
-		bool ready =
-			!made || (fchmodat(dir, name, 0755, 0) == 0 && give_away(dir, name) == 0);
-		int next = ready ? openat(dir, name, OPEN_FOLDER) : -1, cause = errno;
-		close(dir);
-		dir = next;
-		errno = cause;
-	}
-	return dir;
-}
-
 static int copy_content(int from, int to, const char *name)
 {
 	AUTO(fd_close)
@@ -190,7 +173,8 @@ static int copy_fixture(int work, const char *project_dir, const char *fixture, 
 	AUTO(strv_free) struct strv parts = { 0 };
 	strv_split(&parts, fixture, "/");
 	AUTO(fd_close) int project = open(project_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	AUTO(fd_close) int from = project < 0 ? -1 : descend(project, &parts, parts.count, false);
+	AUTO(fd_close)
+	int from = project < 0 ? -1 : tree_descend(project, &parts, parts.count, NULL);
 	if (from < 0)
 		return refuse_path("fixture", fixture, err);
 
@@ -210,7 +194,7 @@ static int write_file(int work, const char *path, struct json_object *content, s
 {
 	AUTO(strv_free) struct strv parts = { 0 };
 	strv_split(&parts, path, "/");
-	AUTO(fd_close) int dir = descend(work, &parts, parts.count - 1, true);
+	AUTO(fd_close) int dir = tree_descend(work, &parts, parts.count - 1, give_away);
 	const char *name = parts.items[parts.count - 1];
 	AUTO(fd_close)
 	int fd =

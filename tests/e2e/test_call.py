@@ -3,9 +3,11 @@
 import asyncio
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
+import uuid
 
 import pytest
 from support import BUILD, ROOT, SNUG, Project, reference_manifest, sh, wait_until
@@ -135,6 +137,23 @@ def test_the_builtin_entrypoint_serves_an_image_with_nothing_in_it(tmp_path, eng
     del manifest["tools"]["run_shell"]
     project = Project(tmp_path / "project", manifest, engine).record()
     assert project.call("read_file", {"path": "/empty"}) == {"output": ""} and project.json("verify")["ok"]
+
+
+def test_no_runtime_has_to_race_another_for_a_mount_point(tmp_path):
+    (tmp_path / "empty").write_text(str(uuid.uuid4()))
+    sh("tar", "cf", tmp_path / "root.tar", "-C", tmp_path, "empty")
+    sh("docker", "import", "--change", "WORKDIR /a/b", "--change", "VOLUME /c/d", tmp_path / "root.tar", "snug-test-bare")
+    runtime = tmp_path / "crun"
+    runtime.write_text(f"""#!/bin/sh
+[ "$1" = --version ] || for path in $(jq -r '.root.path + (.mounts[].destination, .process.cwd)' config.json); do
+    [ -e "$path" ] || {{ echo "$path is missing" >&2; exit 1; }}
+done
+exec {shutil.which("crun")} "$@"
+""")
+    runtime.chmod(0o755)
+    tools = {"read_file": {"cases": [{"args": {"path": "/empty"}}] * 8}}
+    project = Project(tmp_path / "project", {"image": "snug-test-bare", "entrypoint": "builtin", "tools": tools})
+    shutil.rmtree(project.record("--runtime", runtime).rootfs())
 
 
 def test_large_requests_and_results_pass_whole(on_engine, tmp_path):
