@@ -4,7 +4,6 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/tree.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -52,31 +51,4 @@ int cache_entry(const char *name, const char *key, char **out, struct error *err
 	TRY(cache_dir(name, &dir, err));
 	*out = path_join(dir, digest_of(key, strlen(key)).hex);
 	return 0;
-}
-
-int scratch_name(char **out, struct error *err)
-{
-	const char *parent = setting("TMPDIR") ? setting("TMPDIR") : "/tmp";
-	AUTO(free) char *real = realpath(parent, NULL);
-	if (!real)
-		return error_errno(err, "the temporary folder %s", parent);
-	*out = xasprintf("%s/snug-%08x%08x", real, arc4random(), arc4random());
-	return 0;
-}
-
-int scratch_create(char **out, struct error *err)
-{
-	AUTO(free) char *path = NULL;
-	TRY(scratch_name(&path, err));
-	if (mkdir(path, 0700) < 0)
-		return error_errno(err, "cannot create %s", path);
-	*out = MOVE(path);
-	return 0;
-}
-
-void scratch_remove(char *path)
-{
-	if (path)
-		tree_remove(path);
-	free(path);
 }

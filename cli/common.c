@@ -70,18 +70,15 @@ int read_profile_text(const char *path, char **out, struct error *err)
 	return 0;
 }
 
-int read_call_args(const char *operand, struct json_object **out, struct error *err)
+struct call_request call_request_of(const struct invocation *call)
 {
-	AUTO(buf_free) struct buf text = { 0 };
-	int r = 0;
-	if (text_equal(operand, "-"))
-		r = fd_read_all(STDIN_FILENO, REQUEST_SIZE_LIMIT, &text);
-	else
-		buf_puts(&text, operand ? operand : "{}");
-	if (r < 0)
-		return error_set(err, r, "the arguments on stdin: %s",
-				 r == -EFBIG ? "larger than the limit of 32m" : strerror(-r));
-	return protocol_parse_args(buf_text(&text), text.length, out, err);
+	const char *args = call->args.count > 1 ? call->args.items[1] : "{}";
+	return (struct call_request){ call->dir,
+				      call->args.count ? call->args.items[0] : NULL,
+				      text_equal(args, "-") ? NULL : args,
+				      STDIN_FILENO,
+				      flag_value(call, "work"),
+				      engine_choice_of(call) };
 }
 
 int write_product(const struct invocation *call, const void *data, size_t length, struct error *err)

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "profile/policy_input.h"
 #include "sandbox/project_sandbox.h"
+#include "sandbox/protocol.h"
 
 #define FLAG_PROFILE                                                            \
 	{                                                                       \
@@ -54,8 +55,8 @@ AUTO_VALUE(struct subject, subject_free)
 /* Reads a profile as text, and checks that the engines can read it. */
 MUST_CHECK int read_profile_text(const char *path, char **out, struct error *err);
 
-/* A call's arguments from an operand, or from stdin for "-"; none for NULL. */
-MUST_CHECK int read_call_args(const char *operand, struct json_object **out, struct error *err);
+/* From the operands TOOL and ARGS_JSON, which is "-" for stdin, and from --work. */
+struct call_request call_request_of(const struct invocation *call);
 
 /* Writes to the file of -o, atomically, or else to stdout. */
 MUST_CHECK int write_product(const struct invocation *call, const void *data, size_t length,

@@ -321,15 +321,19 @@ void manifest_free(struct manifest *manifest)
 	free(manifest);
 }
 
+const struct tool *manifest_find_tool(const struct manifest *manifest, const char *name)
+{
+	for (size_t i = 0; i < manifest->tool_count; i++)
+		if (text_equal(manifest->tools[i].name, name))
+			return &manifest->tools[i];
+	return NULL;
+}
+
 int manifest_tool(const struct manifest *manifest, const char *name, const struct tool **out,
 		  struct error *err)
 {
-	for (size_t i = 0; i < manifest->tool_count; i++) {
-		if (text_equal(manifest->tools[i].name, name)) {
-			*out = &manifest->tools[i];
-			return 0;
-		}
-	}
+	if ((*out = manifest_find_tool(manifest, name)))
+		return 0;
 	AUTO(strv_free) struct strv names = { 0 };
 	for (size_t i = 0; i < manifest->tool_count; i++)
 		strv_add(&names, manifest->tools[i].name);

@@ -8,6 +8,9 @@
 #define MANIFEST_SIZE_LIMIT (16 * MIB)
 #define MANIFEST_TOOL_LIMIT 1000
 
+/* Where a tool finds its files, and a case its fixture. */
+#define WORK_PATH "/work"
+
 struct json_object;
 
 /* Texts and JSON values here belong to the manifest. */
@@ -47,6 +50,9 @@ MUST_CHECK int manifest_parse(const char *text, size_t length, struct manifest *
 			      struct error *err);
 void manifest_free(struct manifest *manifest);
 AUTO_POINTER(struct manifest, manifest_free)
+
+/* NULL for an unknown tool. */
+const struct tool *manifest_find_tool(const struct manifest *manifest, const char *name);
 
 /* An unknown tool is -ENOENT, with a suggestion. */
 MUST_CHECK int manifest_tool(const struct manifest *manifest, const char *name,

@@ -3,12 +3,10 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "base/json_edit.h"
 #include "base/text.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 static int read_manifest(struct project *project, struct error *err)
@@ -137,116 +135,18 @@ int project_read_profile(const struct project *project, const char *tool, char *
 			 path);
 }
 
-int project_check_image(const struct project *project, const struct image *image, struct error *err)
+int project_check_image(const struct project *project, const char *identity,
+			const struct strv *layers, struct error *err)
 {
 	const struct lock *lock = project->lock;
-	if (text_equal(lock->identity, image->identity))
+	if (text_equal(lock->identity, identity))
 		return 0;
 	AUTO(free) char *before = strv_join(&lock->layers, " ");
-	AUTO(free) char *now = strv_join(&image->layers, " ");
+	AUTO(free) char *now = strv_join(layers, " ");
 	return error_set(err, -ESTALE,
 			 "the image %s has moved: its %s from " LOCK_NAME
 			 " (%.19s, now %.19s); run `snug record`",
 			 project->manifest->image,
 			 text_equal(before, now) ? "execution config differs" : "layers differ",
-			 lock->identity, image->identity);
-}
-
-struct pending {
-	struct staged_file *files;
-	size_t count;
-	struct strv paths;
-};
-
-static void pending_free(struct pending *pending)
-{
-	for (size_t i = 0; i < pending->count; i++)
-		file_discard(&pending->files[i]);
-	free(pending->files);
-	strv_free(&pending->paths);
-}
-AUTO_VALUE(struct pending, pending_free)
-
-static int stage(struct pending *pending, const char *path, const char *text, struct error *err)
-{
-	AUTO(buf_free) struct buf old = { 0 };
-	if (file_read(path, LOCK_SIZE_LIMIT, &old, err) == 0 && old.length == strlen(text) &&
-	    text_equal(old.data, text))
-		return 0;
-	strv_add(&pending->paths, path);
-	return file_stage(path, text, strlen(text), APPEND(pending->files, pending->count), err);
-}
-
-static int stage_profiles(const struct project *project, struct pending *pending, struct error *err)
-{
-	const struct manifest *manifest = project->manifest;
-	for (size_t i = 0; i <= manifest->tool_count; i++) {
-		const char *tool = i ? manifest->tools[i - 1].name : NULL;
-		AUTO(policy_free) struct policy policy = { 0 };
-		TRY(project_policy(project, tool, &policy, err));
-		AUTO(free) char *path = project_profile_path(project, tool);
-		AUTO(free) char *text = policy_text(&policy);
-		TRY(stage(pending, path, text, err));
-	}
-	return 0;
-}
-
-static void remove_retired(const struct project *project, const struct lock *previous)
-{
-	for (size_t i = 0; previous && i < previous->tool_count; i++) {
-		const char *name = previous->tools[i].name;
-		AUTO(free) char *path = project_profile_path(project, name);
-		if (!strchr(name, '/') &&
-		    !json_get(json_get(project->manifest->root, "tools"), name))
-			unlink(path);
-	}
-}
-
-int project_write(const struct project *project, bool with_lock, const struct lock *previous,
-		  struct strv *written, struct error *err)
-{
-	/* Each staged file holds a descriptor. */
-	struct rlimit files;
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-
-	AUTO(pending_free) struct pending pending = { 0 };
-	AUTO(free) char *folder = path_join(project->dir, "seccomp");
-	TRY(file_make_dirs(folder, 0777, err));
-	file_sweep(project->dir, "@(" LOCK_NAME "|seccomp.json)");
-	file_sweep(folder, "*.json");
-	TRY(stage_profiles(project, &pending, err));
-	if (with_lock) {
-		AUTO(free) char *path = path_join(project->dir, LOCK_NAME);
-		AUTO(free) char *text = lock_to_text(project->lock);
-		if (strlen(text) > LOCK_SIZE_LIMIT || json_check_size(text, strlen(text), err) < 0)
-			return error_set(
-				err, -EFBIG,
-				"%s would pass the limit of 64m or %d values; split the project",
-				path, JSON_VALUE_LIMIT);
-		TRY(stage(&pending, path, text, err));
-	}
-	for (size_t i = 0; i < pending.count; i++)
-		TRY(file_commit(&pending.files[i], err));
-	remove_retired(project, previous);
-	strv_append(written, &pending.paths);
-	return 0;
-}
-
-int project_add_allow(const struct project *project, const struct strv *entries, struct error *err)
-{
-	AUTO(free) char *path = path_join(project->dir, MANIFEST_NAME);
-	AUTO(buf_free) struct buf text = { 0 };
-	TRY(file_read(path, MANIFEST_SIZE_LIMIT, &text, err));
-	STRV_EACH(entry, entries) {
-		struct buf edited = { 0 };
-		json_append_in_place(buf_text(&text), "allow", entry, &edited);
-		buf_free(&text);
-		text = edited;
-	}
-	AUTO(manifest_free) struct manifest *check = NULL;
-	if (manifest_parse(buf_text(&text), text.length, &check, err) < 0)
-		return error_wrap(err, -EINVAL,
-				  "%s was left as it is, since it would become invalid", path);
-	return file_replace(path, text.data, text.length, err);
+			 lock->identity, identity);
 }

@@ -4,7 +4,6 @@
 #include "profile/policy.h"
 #include "project/lock.h"
 #include "project/manifest.h"
-#include "sandbox/image.h"
 
 #define MANIFEST_NAME "snug.json"
 #define LOCK_NAME "snug.lock"
@@ -45,17 +44,5 @@ MUST_CHECK int project_read_profile(const struct project *project, const char *t
 				    struct error *err);
 
 /* An image other than the lock's is -ESTALE. */
-MUST_CHECK int project_check_image(const struct project *project, const struct image *image,
-				   struct error *err);
-
-/*
- * Writes the profiles and, if `with_lock`, the lock. All are on disk before the first is moved into
- * place. Files that already have the right content are left alone; the others go in `written`.
- * Profiles of tools in `previous` that are gone from the manifest are removed.
- */
-MUST_CHECK int project_write(const struct project *project, bool with_lock,
-			     const struct lock *previous, struct strv *written, struct error *err);
-
-/* Adds entries, each a JSON text, to the manifest's `allow` and keeps the rest as it is written. */
-MUST_CHECK int project_add_allow(const struct project *project, const struct strv *entries,
-				 struct error *err);
+MUST_CHECK int project_check_image(const struct project *project, const char *identity,
+				   const struct strv *layers, struct error *err);

@@ -48,11 +48,14 @@ static struct json_object *server_info(void)
 }
 
 /* Clients of the earlier revisions ignore the fields that are new. */
-static struct json_object *new_result(bool cacheable)
+static struct json_object *new_result(bool cacheable, const char *failure)
 {
 	struct json_object *result = json_object_new_object();
 	json_set_text(result, "resultType", "complete");
-	json_set(json_set_object(result, "_meta"), META "serverInfo", server_info());
+	struct json_object *meta = json_set_object(result, "_meta");
+	json_set(meta, META "serverInfo", server_info());
+	if (failure)
+		json_set_text(meta, "snug/kind", failure);
 	if (cacheable) {
 		json_set_int(result, "ttlMs", 0);
 		json_set_text(result, "cacheScope", "private");
@@ -62,7 +65,7 @@ static struct json_object *new_result(bool cacheable)
 
 static void discover(struct mcp *mcp, struct json_object *id)
 {
-	struct json_object *result = new_result(true);
+	struct json_object *result = new_result(true, NULL);
 	json_set(result, "supportedVersions", json_fixed_texts(versions));
 	json_set_object(json_set_object(result, "capabilities"), "tools");
 	reply(mcp, id, "result", result);
@@ -81,7 +84,8 @@ static void initialize(struct mcp *mcp, struct json_object *id, const char *want
 
 static void list_tools(struct mcp *mcp, struct json_object *id)
 {
-	struct json_object *result = new_result(true), *list = json_set_array(result, "tools");
+	struct json_object *result = new_result(true, NULL),
+			   *list = json_set_array(result, "tools");
 	for (size_t i = 0; i < mcp->manifest->tool_count; i++) {
 		const struct tool *tool = &mcp->manifest->tools[i];
 		if (!tool_is_callable(tool))
@@ -112,28 +116,22 @@ static void call_tool(struct mcp *mcp, struct json_object *id, struct json_objec
 		pool_submit(mcp->pool, tool, args, id);
 }
 
-void mcp_deliver(void *context, struct json_object *id, struct json_object *result)
+void mcp_deliver(void *context, struct json_object *id, const struct tool_result *result)
 {
-	const char *kind = json_get_text(result, "kind");
-	struct json_object *body = new_result(false), *output = json_get(result, "output");
+	struct json_object *body = new_result(false, result->failure);
 	struct json_object *content =
 		json_push(json_set_array(body, "content"), json_object_new_object());
-	bool failed = json_get(result, "error") != NULL;
 	json_set_text(content, "type", "text");
-	if (json_as_text(output)) {
-		json_set(content, "text", json_object_get(output));
+	if (!result->is_error && json_as_text(result->value)) {
+		json_set(content, "text", json_object_get(result->value));
 	} else {
-		AUTO(free)
-		char *text = xasprintf("%s%s",
-				       kind	? "sandbox error: "
-				       : failed ? "tool error: "
-						: "",
-				       protocol_answer_text(result));
+		const char *prefix = result->failure	? "sandbox error: "
+				     : result->is_error ? "tool error: "
+							: "";
+		AUTO(free) char *text = xasprintf("%s%s", prefix, tool_result_text(result));
 		json_set_text(content, "text", text);
 	}
-	json_set_bool(body, "isError", failed);
-	if (kind)
-		json_set_text(json_get(body, "_meta"), "snug/kind", kind);
+	json_set_bool(body, "isError", result->is_error);
 	reply(context, id, "result", body);
 }
 

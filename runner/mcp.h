@@ -14,7 +14,7 @@ struct mcp {
 /* Takes the client's next bytes, cut anywhere. */
 void mcp_feed(struct mcp *mcp, const char *data, size_t length);
 
-void mcp_deliver(void *context, struct json_object *id, struct json_object *result);
+void mcp_deliver(void *context, struct json_object *id, const struct tool_result *result);
 
 void mcp_free(struct mcp *mcp);
 AUTO_VALUE(struct mcp, mcp_free)

@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/json.h"
-#include "sandbox/protocol.h"
 
 #include <string.h>
 
@@ -117,10 +116,10 @@ void pool_cancel(struct pool *pool, struct json_object *ticket)
 			remove_slot(pool, i);
 }
 
-static void deliver(struct pool *pool, struct slot *slot, struct json_object *result)
+static void deliver(struct pool *pool, struct slot *slot, struct tool_result result)
 {
-	pool->options.deliver(pool->options.context, slot->ticket, result);
-	json_object_put(result);
+	pool->options.deliver(pool->options.context, slot->ticket, &result);
+	tool_result_free(&result);
 	json_object_put(MOVE(slot->ticket));
 	slot->state = ANSWERED;
 	slot->linger_until = clock_now() + LINGER_SECONDS;
@@ -159,17 +158,18 @@ static void begin_call(struct pool *pool, struct slot *call)
 static void check_call(struct pool *pool, struct slot *slot)
 {
 	struct container *container = slot->container;
-	struct json_object *result = NULL;
+	struct tool_result result = { 0 };
 	if (container->ended) {
 		result = protocol_result(&container->outcome);
-	} else if (container->outcome.out.length > slot->examined) {
+	} else {
+		bool grown = container->outcome.out.length > slot->examined;
 		slot->examined = container->outcome.out.length;
-		result = protocol_answer(&container->outcome.out);
-		if (result && !container_memory_held(container))
-			json_object_put(MOVE(result));
+		if (!grown || !protocol_answer(&container->outcome.out, &result) ||
+		    !container_memory_held(container)) {
+			tool_result_free(&result);
+			return;
+		}
 	}
-	if (!result)
-		return;
 	deliver(pool, slot, result);
 	put_off_refill(pool, QUIET_SECONDS);
 }

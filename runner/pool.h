@@ -3,13 +3,15 @@
 #pragma once
 
 #include "sandbox/project_sandbox.h"
+#include "sandbox/protocol.h"
 
 struct pool_options {
 	const char *work; /* shared by all calls */
 	size_t depth; /* waiting containers for each tool */
 	size_t jobs; /* calls at once; the rest queue */
-	/* Both values are lent. `result` is a tool's answer or a sandbox failure. */
-	void (*deliver)(void *context, struct json_object *ticket, struct json_object *result);
+	/* Both values are lent. */
+	void (*deliver)(void *context, struct json_object *ticket,
+			const struct tool_result *result);
 	void *context;
 };
 

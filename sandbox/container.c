@@ -1,10 +1,10 @@
 #include "sandbox/container.h"
 
 #include "base/alloc.h"
-#include "base/cache.h"
 #include "base/child.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "sandbox/cgroup.h"

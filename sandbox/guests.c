@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/cache.h"
 #include "base/file.h"
+#include "base/scratch.h"
 #include "base/tree.h"
 
 #include <stdio.h>

@@ -38,7 +38,8 @@ int project_sandbox_check_image(struct project_sandbox *box, struct error *err)
 	AUTO(image_free) struct image *current = NULL;
 	if (!box->confirmed)
 		TRY(resolve(box, &current, err));
-	return project_check_image(box->project, current ? current : box->image, err);
+	const struct image *image = current ? current : box->image;
+	return project_check_image(box->project, image->identity, &image->layers, err);
 }
 
 int project_sandbox_start(const struct project_sandbox *box, const char *profile, const char *work,

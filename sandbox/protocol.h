@@ -1,43 +1,45 @@
-/* The tool protocol: {"name", "args"} in, {"output"} or {"error"} out. And a case's verdict. */
+/* The tool protocol: {"name", "args"} in, {"output"} or {"error"} out. */
 #pragma once
 
+#include "base/json.h"
 #include "sandbox/container.h"
 
 #define REQUEST_SIZE_LIMIT (32 * MIB)
 
-/* Parses a call's arguments, which must be a JSON object. */
-MUST_CHECK int protocol_parse_args(const char *text, size_t length, struct json_object **out,
-				   struct error *err);
+/* One call of a project's tool, as a person asks for it. */
+struct call_request {
+	const char *dir, *tool;
+	const char *args; /* a JSON object; NULL to read it from `args_fd` */
+	int args_fd;
+	const char *work; /* a host folder; NULL for a private one */
+	struct engine_choice engine;
+};
+
+MUST_CHECK int protocol_read_args(const struct call_request *request, struct json_object **out,
+				  struct error *err);
 
 void protocol_send(struct container *container, const char *tool, struct json_object *args);
 
-/* The result object, with only `output` or `error` in it, or NULL if `out` is not a whole answer.
- */
-struct json_object *protocol_answer(const struct buf *out);
-
-/* An answer's output or error, as text. */
-RETURNS_NONNULL const char *protocol_answer_text(struct json_object *answer);
-
-/* {"error", "kind"}, for a failure of the sandbox rather than of the tool. */
-struct json_object *protocol_failure(const char *kind, const char *message);
-
-/* The result of a container that has ended: the tool's answer, or a failure. */
-struct json_object *protocol_result(const struct outcome *outcome);
-
-/* Points a manifest's sandbox at a case: its command, if it has one, and its files. */
-void case_prepare(struct sandbox *sandbox, const struct tool_case *tool_case);
-void case_send(struct container *container, const struct tool *tool,
-	       const struct tool_case *tool_case);
-
-/* NULL if the case met its expectations; otherwise why not, for the caller to free. */
-char *case_failure(const struct tool_case *tool_case, const struct outcome *outcome);
-
-/* One case among all of a manifest's. */
-struct case_ref {
-	const struct tool *tool;
-	const struct tool_case *tool_case;
-	size_t number; /* within its tool, from 1 */
+/* What came of a call: the tool's answer, or a failure of the sandbox. */
+struct tool_result {
+	struct json_object *value; /* the output, or with `is_error` the error; any JSON value */
+	bool is_error;
+	const char *failure; /* if the error is the sandbox's and not the tool's, its kind */
 };
 
-/* Every case, in the manifest's order. The caller frees the array. */
-struct case_ref *cases_of(const struct manifest *manifest, size_t *count);
+/* False if `out` is not a whole answer. */
+bool protocol_answer(const struct buf *out, struct tool_result *result);
+
+/* The result of a container that has ended. */
+struct tool_result protocol_result(const struct outcome *outcome);
+
+struct tool_result protocol_failure(const char *kind, const char *message);
+
+/* The value as text, which belongs to the result. */
+RETURNS_NONNULL const char *tool_result_text(const struct tool_result *result);
+
+/* {"output"}, {"error"}, or for a failure {"error", "kind"}. */
+struct json_object *tool_result_to_json(const struct tool_result *result);
+
+void tool_result_free(struct tool_result *result);
+AUTO_VALUE(struct tool_result, tool_result_free)

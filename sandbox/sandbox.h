@@ -8,7 +8,6 @@
 
 #include <sys/types.h>
 
-#define WORK_PATH "/work"
 #define SANDBOX_HOSTNAME "sandbox"
 #define SANDBOX_OPEN_FILES 4096
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/usage.h"
-#include "sandbox/protocol.h"
+#include "project/cases.h"
 
 struct problem {
 	struct case_ref at;

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "sandbox/batch.h"
 #include "sandbox/engines/driver.h"
+#include "tracer/case_run.h"
 #include "tracer/trace.h"
 
 #define RESTARTS_MAX 6

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "project/project.h"
+#include "sandbox/sandbox.h"
 #include "tracer/problem.h"
 
 /*

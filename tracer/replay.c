@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 #include "sandbox/batch.h"
+#include "tracer/case_run.h"
 #include "tracer/record_cases.h"
 #include "tracer/trace.h"
 

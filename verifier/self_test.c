@@ -1,7 +1,7 @@
 /* The controls: each takes one protection away, with a decoy wherever the host would come in. */
 #include "base/alloc.h"
-#include "base/cache.h"
 #include "base/file.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "profile/policy.h"
 #include "verifier/checks/check.h"

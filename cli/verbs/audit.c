@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "profile/seccomp/lint.h"
+#include "project/write.h"
 #include "sandbox/guests.h"
 #include "sandbox/protocol.h"
 #include "sandbox/work/workdir.h"
@@ -17,6 +18,7 @@ struct audit {
 	struct trace trace;
 	struct strv notes;
 	struct json_object *result;
+	struct tool_result answer;
 	bool unstartable;
 };
 
@@ -26,6 +28,7 @@ static void audit_free(struct audit *audit)
 	trace_free(&audit->trace);
 	strv_free(&audit->notes);
 	json_object_put(audit->result);
+	tool_result_free(&audit->answer);
 	project_sandbox_close(&audit->box);
 }
 AUTO_VALUE(struct audit, audit_free)
@@ -79,7 +82,8 @@ static int audit_tool(const struct invocation *call, const char *profile, struct
 	unsigned needs = (profile ? 0 : NEED_LOCK) | (flag_value(call, "allow") ? NEED_WRITE : 0);
 	TRY(project_open(call->dir, needs, &box->project, err));
 	TRY(manifest_callable(box->project->manifest, call->args.items[0], &tool, err));
-	TRY(read_call_args(call->args.items[1], &args, err));
+	struct call_request request = call_request_of(call);
+	TRY(protocol_read_args(&request, &args, err));
 	if (flag_value(call, "work"))
 		TRY(workdir_adopt(flag_value(call, "work"), &work, err));
 	TRY(project_sandbox_open_engine(box, engine_choice_of(call), false, err));
@@ -112,7 +116,8 @@ static int audit_tool(const struct invocation *call, const char *profile, struct
 	    (!audit->trace.complete && !outcome_kind(outcome)))
 		return error_set(err, -ECHILD, "%s",
 				 audit->trace.failure ? audit->trace.failure : ending);
-	json_set(audit->result, "result", protocol_result(outcome));
+	audit->answer = protocol_result(outcome);
+	json_set(audit->result, "result", tool_result_to_json(&audit->answer));
 	note_ending(audit, outcome->status, outcome_kind(outcome) ? ending : NULL);
 	return 0;
 }
@@ -197,8 +202,7 @@ static size_t sort_denials(struct audit *audit, const char *reason, struct strv 
 	return open;
 }
 
-static int add_entries(const struct invocation *call, struct audit *audit,
-		       const struct strv *entries, struct error *err)
+static int add_entries(struct audit *audit, const struct strv *entries, struct error *err)
 {
 	json_set(audit->result, "added", json_texts(entries));
 	JSON_EACH(denial, json_get(audit->result, "denials"))
@@ -212,10 +216,7 @@ static int add_entries(const struct invocation *call, struct audit *audit,
 	STRV_EACH(entry, entries)
 		strv_addf(&audit->notes, "added to \"allow\" in snug.json: %s", entry);
 
-	AUTO(project_free) struct project *edited = NULL;
-	AUTO(strv_free) struct strv written = { 0 };
-	TRY(project_open(call->dir, 0, &edited, err));
-	return edited->lock ? project_write(edited, false, NULL, &written, err) : 0;
+	return 0;
 }
 
 static void print_text(const struct audit *audit)
@@ -225,7 +226,7 @@ static void print_text(const struct audit *audit)
 	json_get_texts(result, "fallbacks", &fallbacks);
 	if (json_get(result, "result")) {
 		AUTO(free)
-		char *text = text_excerpt(protocol_answer_text(json_get(result, "result")), 300);
+		char *text = text_excerpt(tool_result_text(&audit->answer), 300);
 		out("%s: %s\n", json_get(json_get(result, "result"), "error") ? "Error" : "Output",
 		    text);
 	}
@@ -276,7 +277,7 @@ static int run(const struct invocation *call, struct error *err)
 	bool fine =
 		!sort_denials(&audit, flag_value(call, "reason"), &entries) && !audit.unstartable;
 	if (flag_value(call, "allow"))
-		TRY(add_entries(call, &audit, &entries, err));
+		TRY(add_entries(&audit, &entries, err));
 
 	json_set_bool(audit.result, "ok", fine);
 	json_set(audit.result, "notes", json_texts(&audit.notes));

@@ -1,11 +1,11 @@
 #include "cli/common.h"
+#include "project/write.h"
 
 static int run(const struct invocation *call, struct error *err)
 {
-	AUTO(project_free) struct project *project = NULL;
+
 	AUTO(strv_free) struct strv written = { 0 };
-	TRY(project_open(call->dir, NEED_LOCK | NEED_WRITE, &project, err));
-	TRY(project_write(project, false, project->lock, &written, err));
+	TRY(project_generate(call->dir, &written, err));
 	if (call->json) {
 		AUTO(json_object_put) struct json_object *result = json_object_new_object();
 		json_set_bool(result, "ok", true);

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "project/changes.h"
+#include "project/write.h"
 #include "tracer/record_cases.h"
 
 struct run {

@@ -1,7 +1,7 @@
 /* Finding, pulling and importing images in a Docker or Podman store. */
 #include "base/alloc.h"
-#include "base/cache.h"
 #include "base/file.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "sandbox/engines/client.h"
 #include "sandbox/engines/image_source.h"

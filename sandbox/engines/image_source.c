@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "sandbox/engines/driver.h"
 

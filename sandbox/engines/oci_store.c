@@ -4,6 +4,7 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "sandbox/engines/client.h"

@@ -125,8 +125,9 @@ static void fuzz_mcp(const char *text, size_t length)
 	}
 	AUTO(buf_free) struct buf out = { 0 };
 	buf_add(&out, text, length);
-	AUTO(json_object_put) struct json_object *answer = protocol_answer(&out);
-	assert(!json_get(answer, "kind"));
+	AUTO(tool_result_free) struct tool_result answer = { 0 };
+	protocol_answer(&out, &answer);
+	assert(!answer.failure);
 }
 
 static void fuzz_text(const char *text, size_t length)

@@ -1,7 +1,7 @@
-#include "base/cache.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/lines.h"
+#include "base/scratch.h"
 #include "base/tree.h"
 #include "image/words.h"
 #include "tests/unit/support.h"

@@ -1,0 +1,55 @@
+#include "runner/call.h"
+
+#include "base/alloc.h"
+#include "base/interrupt.h"
+#include "sandbox/work/workdir.h"
+
+/* `*kind` says which step failed. */
+static int make_call(const struct call_request *request, struct project_sandbox *box,
+		     const char **kind, struct tool_result *result, struct error *err)
+{
+	const struct tool *tool;
+	AUTO(json_object_put) struct json_object *args = NULL;
+	AUTO(free) char *profile = NULL, *work = NULL;
+	*kind = "project";
+	TRY(project_open(request->dir, NEED_LOCK, &box->project, err));
+	*kind = "request";
+	TRY(manifest_callable(box->project->manifest, request->tool, &tool, err));
+	TRY(protocol_read_args(request, &args, err));
+	*kind = "profile";
+	TRY(project_read_profile(box->project, tool->name, &profile, err));
+	*kind = "work";
+	if (request->work)
+		TRY(workdir_adopt(request->work, &work, err));
+
+	/* The locked image may start while its name is checked, but gets no request before that. */
+	*kind = "engine";
+	AUTO(container_release) struct container *container = NULL;
+	TRY(project_sandbox_open_engine(box, request->engine, true, err));
+	if (!box->confirmed)
+		TRY(project_sandbox_start(box, profile, work, &container, err));
+	*kind = "image";
+	TRY(project_sandbox_check_image(box, err));
+	*kind = "engine";
+	if (!container)
+		TRY(project_sandbox_start(box, profile, work, &container, err));
+	protocol_send(container, tool->name, args);
+	TRY(container_wait(container, err));
+	*result = protocol_result(&container->outcome);
+	return 0;
+}
+
+void call_tool_once(const struct call_request *request, struct finished_call *out)
+{
+	struct error err;
+	const char *kind;
+	if (make_call(request, &out->box, &kind, &out->result, &err) < 0)
+		out->result =
+			protocol_failure(interrupt_pending() ? "interrupted" : kind, err.text);
+}
+
+void finished_call_free(struct finished_call *call)
+{
+	tool_result_free(&call->result);
+	project_sandbox_close(&call->box);
+}

@@ -1,0 +1,15 @@
+/* A project's tools as an MCP server on two descriptors. */
+#pragma once
+
+#include "sandbox/engine.h"
+
+struct serve_request {
+	const char *dir;
+	const char *work; /* a host folder; NULL for a private one that ends with the server */
+	struct engine_choice engine;
+	size_t depth, jobs; /* as in struct pool_options */
+	int in, out;
+};
+
+/* Returns when the client has gone, or on Ctrl-C. */
+MUST_CHECK int serve_tools(const struct serve_request *request, struct error *err);
