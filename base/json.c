@@ -55,6 +55,14 @@ struct json_object *json_texts(const struct strv *list)
 	return json_fixed_texts((const char *const *)list->items);
 }
 
+struct json_object *json_numbers(const uint64_t *numbers, size_t count)
+{
+	struct json_object *array = json_object_new_array();
+	for (size_t i = 0; i < count; i++)
+		json_push(array, json_object_new_uint64(numbers[i]));
+	return array;
+}
+
 struct json_object *json_set(struct json_object *object, const char *key, struct json_object *value)
 {
 	if (json_object_object_add(object, key, value) < 0)

@@ -51,6 +51,8 @@ struct json_object *json_bytes(const char *data, size_t length);
 struct json_object *json_texts(const struct strv *list);
 struct json_object *json_fixed_texts(const char *const *texts);
 
+struct json_object *json_numbers(const uint64_t *numbers, size_t count);
+
 /* These take ownership of `value` and return it, so that nested values are built in one line. */
 struct json_object *json_set(struct json_object *object, const char *key,
 			     struct json_object *value);

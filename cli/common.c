@@ -59,17 +59,6 @@ void subject_free(struct subject *subject)
 	free(subject->path);
 }
 
-int read_profile_text(const char *path, char **out, struct error *err)
-{
-	AUTO(buf_free) struct buf text = { 0 };
-	AUTO(profile_free) struct profile *profile = NULL;
-	TRY(file_read(path, PROFILE_SIZE_LIMIT, &text, err));
-	if (profile_parse(buf_text(&text), text.length, &ENGINE_MODEL_NATIVE, &profile, err) < 0)
-		return error_wrap(err, -EINVAL, "%s", path);
-	*out = buf_take(&text);
-	return 0;
-}
-
 struct call_request call_request_of(const struct invocation *call)
 {
 	const char *args = call->args.count > 1 ? call->args.items[1] : "{}";
@@ -89,11 +78,8 @@ int write_product(const struct invocation *call, const void *data, size_t length
 		return 0;
 	}
 	TRY(file_replace(path, data, length, err));
-	AUTO(json_object_put) struct json_object *result = json_object_new_object();
-	json_set_bool(result, "ok", true);
-	json_set_text(result, "written", path);
 	if (call->json)
-		out_json(result);
+		out_json_written(path);
 	return 0;
 }
 
@@ -102,13 +88,6 @@ const int *workload_stdio(const struct invocation *call)
 	static const int own[] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO };
 	static const int aside[] = { STDIN_FILENO, STDERR_FILENO, STDERR_FILENO };
 	return text_equal(call->format, "text") ? own : aside;
-}
-
-void note_dropped(const struct strv *options)
-{
-	AUTO(free) char *list = strv_join(options, ", ");
-	if (options->count)
-		out_note("dropped from the command: %s", list);
 }
 
 void note_all(const struct strv *notes)

@@ -52,9 +52,6 @@ MUST_CHECK int subject_compile(const struct subject *subject, struct filter **ou
 void subject_free(struct subject *subject);
 AUTO_VALUE(struct subject, subject_free)
 
-/* Reads a profile as text, and checks that the engines can read it. */
-MUST_CHECK int read_profile_text(const char *path, char **out, struct error *err);
-
 /* From the operands TOOL and ARGS_JSON, which is "-" for stdin, and from --work. */
 struct call_request call_request_of(const struct invocation *call);
 
@@ -65,13 +62,7 @@ MUST_CHECK int write_product(const struct invocation *call, const void *data, si
 /* A workload's streams: snug's own, but in JSON mode its stdout is stderr. */
 const int *workload_stdio(const struct invocation *call);
 
-void note_dropped(const struct strv *options);
 void note_all(const struct strv *notes);
-
-/* Everything about one denial, as audit and record report it. */
-struct json_object *denial_to_json(const struct sighting *denial, const struct policy_input *input);
-void print_denial(struct json_object *denial);
-void print_stack(struct json_object *sighting, size_t most);
 
 /* Where the results of a project's last verify are kept. */
 MUST_CHECK int last_checks_path(const char *dir, char **out, struct error *err);

@@ -70,6 +70,14 @@ void out_json_line(struct json_object *result)
 	putchar('\n');
 }
 
+void out_json_written(const char *path)
+{
+	AUTO(json_object_put) struct json_object *result = json_object_new_object();
+	json_set_bool(result, "ok", true);
+	json_set_text(result, "written", path);
+	out_json(result);
+}
+
 void out_note(const char *format, ...)
 {
 	va_list args;

@@ -24,6 +24,9 @@ void out_styled(enum style style, const char *format, ...) PRINTF_LIKE(2, 3);
 void out_json(struct json_object *result);
 void out_json_line(struct json_object *result);
 
+/* That object for a verb whose result is a file. */
+void out_json_written(const char *path);
+
 /* Prints "snug: TEXT" as one line on stderr. */
 void out_note(const char *format, ...) PRINTF_LIKE(1, 2);
 

@@ -141,13 +141,10 @@ struct profile *policy_profile(const struct policy *policy)
 	return profile;
 }
 
-size_t policy_size(const struct policy *policy)
+int policy_compile(const struct policy *policy, struct filter **out, struct error *err)
 {
-	size_t size = 0;
-	for (size_t row = 0; row < syscall_count; row++)
-		size += policy->origins[row] != ORIGIN_NONE &&
-			syscall_on(&syscalls[row], policy->abi);
-	return size;
+	AUTO(profile_free) struct profile *profile = policy_profile(policy);
+	return filter_compile(profile, &(struct engine_model){ policy->abi }, out, err);
 }
 
 char *policy_text(const struct policy *policy)

@@ -45,8 +45,8 @@ void policy_add_recording(struct policy *policy, const struct policy_input *inpu
 RETURNS_NONNULL struct profile *policy_profile(const struct policy *policy);
 RETURNS_NONNULL char *policy_text(const struct policy *policy);
 
-/* The size of its profile, under a runtime that knows every call in it. */
-size_t policy_size(const struct policy *policy);
+MUST_CHECK int policy_compile(const struct policy *policy, struct filter **out, struct error *err);
+
 void policy_free(struct policy *policy);
 AUTO_VALUE(struct policy, policy_free)
 

@@ -1,8 +1,18 @@
 #include "profile/policy_input.h"
 
 #include "base/alloc.h"
-#include "base/json.h"
-#include "base/text.h"
+
+int access_list_add_name(struct access_list *list, const char *name, struct error *err)
+{
+	enum ability ability;
+	if (ability_find(name, &ability, err) == 0)
+		APPEND(list->items, list->count)->abilities = ABILITY_BIT(ability);
+	else if (syscall_find(name))
+		strv_add(&APPEND(list->items, list->count)->syscalls, name);
+	else
+		return -EINVAL;
+	return 0;
+}
 
 void access_list_free(struct access_list *list)
 {
@@ -72,62 +82,4 @@ bool policy_input_accepts(const struct policy_input *input, const struct hazard 
 			return true;
 	}
 	return false;
-}
-
-static bool is_look_up(const struct sighting *denial)
-{
-	const struct syscall *row = denial->row;
-	int refusal = verdict_errno(denial->verdict);
-	if (refusal < 0)
-		return false;
-	if (denial->look_up || ((row->traits & LOOK_UP) && !row->older))
-		return true;
-	/* A fallback is taken only on the errno that its caller expects. */
-	return (row->traits & (LOOK_UP | OPTIONAL)) &&
-	       (refusal == ENOSYS || refusal == syscall_denial(row));
-}
-
-enum denial_kind denial_classify(const struct policy_input *input, const struct sighting *denial)
-{
-	const struct syscall *row = denial->row;
-	if (!row)
-		return verdict_errno(denial->verdict) < 0 ? DENIAL_MISSING : DENIAL_UNKNOWN;
-	if (access_list_find(&input->deny, input->tool, row,
-			     argument_ability(row, denial->value)) ||
-	    access_list_find(&input->deny, input->tool, NULL, row->ability))
-		return DENIAL_EXPECTED;
-	if (is_look_up(denial))
-		return DENIAL_LOOK_UP;
-	return argument_guarded(row, denial->value) ? DENIAL_GUARDED : DENIAL_MISSING;
-}
-
-const char *denial_kind_text(enum denial_kind kind)
-{
-	static const char *const texts[] = {
-		[DENIAL_EXPECTED] = "denied on purpose", [DENIAL_LOOK_UP] = "harmless look-up",
-		[DENIAL_UNKNOWN] = "unknown call",	 [DENIAL_MISSING] = "missing ability",
-		[DENIAL_GUARDED] = "guarded call",
-	};
-	return texts[kind];
-}
-
-struct json_object *access_entry_suggest(const struct sighting *sighting, const char *tool,
-					 const char *reason)
-{
-	const struct syscall *row = sighting->row;
-	enum ability ability = argument_ability(row, sighting->value);
-	/* A family is the better grant, unless it would bring unrelated power or miss this call. */
-	bool by_name = ability == BASIC || abilities[ability].singly ||
-		       (abilities[ability].lean && (row->traits & EXTRA)) ||
-		       (ability == row->ability && ability_guarded(ability) && ability != NETWORK);
-
-	struct json_object *entry = json_object_new_object();
-	if (by_name)
-		json_push(json_set_array(entry, "syscalls"), json_text(row->name));
-	else
-		json_set_text(entry, "ability", abilities[ability].name);
-	if (tool)
-		json_push(json_set_array(entry, "tools"), json_text(tool));
-	json_set_text(entry, "reason", reason);
-	return entry;
 }

@@ -17,6 +17,9 @@ struct access_list {
 	size_t count;
 };
 
+/* Adds an entry, for all tools, for the ability or else the syscall of that name. */
+MUST_CHECK int access_list_add_name(struct access_list *list, const char *name, struct error *err);
+
 void access_list_free(struct access_list *list);
 AUTO_VALUE(struct access_list, access_list_free)
 
@@ -43,21 +46,3 @@ uint64_t abilities_implied(uint64_t set);
 
 /* Whether the allow entries, taken together, grant a hazard. */
 bool policy_input_accepts(const struct policy_input *input, const struct hazard *hazard);
-
-/* What a denial means. Those from DENIAL_MISSING on need a person's decision. */
-enum denial_kind {
-	DENIAL_EXPECTED, /* a deny entry asked for it */
-	DENIAL_LOOK_UP, /* the caller only tried it, and carries on without */
-	DENIAL_UNKNOWN, /* not a syscall that snug knows */
-	DENIAL_MISSING, /* harmless, but not granted */
-	DENIAL_GUARDED,
-};
-
-enum denial_kind denial_classify(const struct policy_input *input, const struct sighting *denial);
-
-/* Such as "harmless look-up". */
-RETURNS_NONNULL const char *denial_kind_text(enum denial_kind kind);
-
-/* The manifest entry that would cover a sighting of a known call. `tool` may be NULL. */
-struct json_object *access_entry_suggest(const struct sighting *sighting, const char *tool,
-					 const char *reason);

@@ -11,6 +11,21 @@ void sighting_identify(struct sighting *sighting)
 	sighting->value = (uint32_t)call->args[argument_of(row)->index] & argument_of(row)->mask;
 }
 
+struct sighting sighting_copy(const struct sighting *sighting)
+{
+	struct sighting copy = *sighting;
+	copy.program = xstrdup(sighting->program ? sighting->program : "");
+	copy.stack = (struct strv){ 0 };
+	strv_append(&copy.stack, &sighting->stack);
+	return copy;
+}
+
+void sighting_free(struct sighting *sighting)
+{
+	free(sighting->program);
+	strv_free(&sighting->stack);
+}
+
 char *sighting_name(const struct sighting *sighting)
 {
 	const char *name = abi_call_name(sighting->call.abi, sighting->call.number);
@@ -82,10 +97,7 @@ void usage_add(struct usage *usage, const struct sighting *sighting)
 	(void)APPEND(usage->items, usage->count);
 	struct sighting *slot = &usage->items[at];
 	memmove(slot + 1, slot, (usage->count - 1 - at) * sizeof(*slot));
-	*slot = *sighting;
-	slot->program = xstrdup(sighting->program ? sighting->program : "");
-	slot->stack = (struct strv){ 0 };
-	strv_append(&slot->stack, &sighting->stack);
+	*slot = sighting_copy(sighting);
 }
 
 void usage_merge(struct usage *usage, const struct usage *more)
@@ -96,10 +108,8 @@ void usage_merge(struct usage *usage, const struct usage *more)
 
 void usage_free(struct usage *usage)
 {
-	for (size_t i = 0; i < usage->count; i++) {
-		free(usage->items[i].program);
-		strv_free(&usage->items[i].stack);
-	}
+	for (size_t i = 0; i < usage->count; i++)
+		sighting_free(&usage->items[i]);
 	free(usage->items);
 	*usage = (struct usage){ 0 };
 }

@@ -32,6 +32,9 @@ static inline bool sighting_denied(const struct sighting *sighting)
 /* Fills in `row` and `value` from `call`. */
 void sighting_identify(struct sighting *sighting);
 
+struct sighting sighting_copy(const struct sighting *sighting);
+void sighting_free(struct sighting *sighting);
+
 /* The call's name, or "syscall N". The caller frees it. */
 RETURNS_NONNULL char *sighting_name(const struct sighting *sighting);
 

@@ -127,8 +127,7 @@ static int read_sighting(struct json_object *entry, enum abi host, bool denied, 
 	seen.program = xstrdup_or_null(json_get_text(entry, "program"));
 	json_get_texts(entry, "stack", &seen.stack);
 	usage_add(usage, &seen);
-	free(seen.program);
-	strv_free(&seen.stack);
+	sighting_free(&seen);
 	return 0;
 }
 

@@ -357,3 +357,16 @@ int manifest_callable(const struct manifest *manifest, const char *name, const s
 		return 0;
 	return error_set(err, -EINVAL, "%s has only argv cases, so it takes no calls", name);
 }
+
+struct json_object *manifest_entry_for(const struct denial *denial, const char *reason)
+{
+	struct json_object *entry = json_object_new_object();
+	if (denial->by_name)
+		json_set(entry, "syscalls", json_fixed_texts(TEXTS(denial_remedy_name(denial))));
+	else
+		json_set_text(entry, "ability", denial_remedy_name(denial));
+	if (denial->tool)
+		json_set(entry, "tools", json_fixed_texts(TEXTS(denial->tool)));
+	json_set_text(entry, "reason", reason);
+	return entry;
+}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "profile/policy_input.h"
+#include "profile/denial.h"
 #include "project/limits.h"
 
 #define MANIFEST_SIZE_LIMIT (16 * MIB)
@@ -64,3 +64,6 @@ MUST_CHECK int manifest_callable(const struct manifest *manifest, const char *na
 
 /* Whether any case of the tool speaks the protocol, so that it can be called. */
 bool tool_is_callable(const struct tool *tool);
+
+/* The allow entry that would admit a denial which has a remedy. */
+struct json_object *manifest_entry_for(const struct denial *denial, const char *reason);

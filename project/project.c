@@ -94,6 +94,15 @@ int project_policy(const struct project *project, const char *tool, struct polic
 	return 0;
 }
 
+int project_generate_profile(const struct project *project, const char *tool, char **out,
+			     struct error *err)
+{
+	AUTO(policy_free) struct policy policy = { 0 };
+	TRY(project_policy(project, tool, &policy, err));
+	*out = policy_text(&policy);
+	return 0;
+}
+
 char *project_profile_path(const struct project *project, const char *tool)
 {
 	AUTO(free) char *name = tool ? xasprintf("seccomp/%s.json", tool) : xstrdup("seccomp.json");
@@ -121,9 +130,8 @@ int project_read_profile(const struct project *project, const char *tool, char *
 	TRY(r);
 	*text = buf_take(&found);
 
-	AUTO(policy_free) struct policy policy = { 0 };
-	TRY(project_policy(project, tool, &policy, err));
-	AUTO(free) char *expected = policy_text(&policy);
+	AUTO(free) char *expected = NULL;
+	TRY(project_generate_profile(project, tool, &expected, err));
 	if (same_json(*text, expected))
 		return 0;
 	AUTO(profile_free) struct profile *profile = NULL;

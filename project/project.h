@@ -34,6 +34,10 @@ struct policy_input project_policy_input(const struct project *project, const ch
 MUST_CHECK int project_policy(const struct project *project, const char *tool, struct policy *out,
 			      struct error *err);
 
+/* The text of that policy's profile, which the caller frees. */
+MUST_CHECK int project_generate_profile(const struct project *project, const char *tool, char **out,
+					struct error *err);
+
 RETURNS_NONNULL char *project_profile_path(const struct project *project, const char *tool);
 
 /*

@@ -39,10 +39,8 @@ static int stage_profiles(const struct project *project, struct pending *pending
 	const struct manifest *manifest = project->manifest;
 	for (size_t i = 0; i <= manifest->tool_count; i++) {
 		const char *tool = i ? manifest->tools[i - 1].name : NULL;
-		AUTO(policy_free) struct policy policy = { 0 };
-		TRY(project_policy(project, tool, &policy, err));
-		AUTO(free) char *path = project_profile_path(project, tool);
-		AUTO(free) char *text = policy_text(&policy);
+		AUTO(free) char *path = project_profile_path(project, tool), *text = NULL;
+		TRY(project_generate_profile(project, tool, &text, err));
 		TRY(stage(pending, path, text, err));
 	}
 	return 0;

@@ -186,6 +186,13 @@ void command_drop(struct run_command *command, const char *const *names, struct 
 	command->options = kept;
 }
 
+void command_note_dropped(const struct strv *dropped, struct feedback feedback)
+{
+	AUTO(free) char *list = strv_join(dropped, ", ");
+	if (dropped->count)
+		feedback.note("dropped from the command: %s", list);
+}
+
 unsigned command_start_needs(const struct run_command *command)
 {
 	const char *setting = command_security(command, "no-new-privileges");

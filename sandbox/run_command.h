@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/feedback.h"
 #include "base/strv.h"
 
 /* The options that snug replaces whenever it starts a guest program in the user's container. */
@@ -33,7 +34,10 @@ const char *command_security(const struct run_command *command, const char *key)
 /* Removes the options named in `names`, and adds those found to `dropped`. */
 void command_drop(struct run_command *command, const char *const *names, struct strv *dropped);
 
-/* The same test on one entry of `options`. */
+/* Tells the user of those, if there are any. */
+void command_note_dropped(const struct strv *dropped, struct feedback feedback);
+
+/* What command_option() and command_security() ask of each entry of `options`. */
 const char *option_value(const char *option, const char *name);
 const char *option_security(const char *option, const char *key);
 

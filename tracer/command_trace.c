@@ -18,12 +18,18 @@
 
 #define DRAIN_MS 50
 
-void command_trace_adapt(struct run_command *command, struct strv *dropped)
+int command_trace_prepare(const struct strv *words, struct feedback feedback,
+			  struct run_command *command, struct engine **engine, struct error *err)
 {
+	AUTO(strv_free) struct strv dropped = { 0 };
+	TRY(command_parse(words, command, err));
 	command_drop(command, TEXTS("rm"), NULL);
 	command_drop(command,
 		     TEXTS("detach", "restart", "sig-proxy", "detach-keys", "attach", "rmi"),
-		     dropped);
+		     &dropped);
+	command_note_dropped(&dropped, feedback);
+	*engine = engine_for_command(command, feedback);
+	return 0;
 }
 
 void command_trace_free(struct command_trace *traced)

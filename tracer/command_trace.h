@@ -13,8 +13,10 @@ struct command_trace {
 void command_trace_free(struct command_trace *traced);
 AUTO_VALUE(struct command_trace, command_trace_free)
 
-/* Takes out the options that would detach the command from snug, and gives their names. */
-void command_trace_adapt(struct run_command *command, struct strv *dropped);
+/* Parses a `docker run ...`, and takes out the options that would detach it from snug. */
+MUST_CHECK int command_trace_prepare(const struct strv *words, struct feedback feedback,
+				     struct run_command *command, struct engine **engine,
+				     struct error *err);
 
 /* A trace that did not see the run to its end is an error in both of these. */
 MUST_CHECK int command_trace_in_container(struct engine *engine, struct run_command *command,

@@ -3,10 +3,10 @@
 
 #include "sandbox/engine.h"
 
-/* The builtin entrypoint's three tools, with only the cases that work in any image. */
-struct json_object *first_manifest_generic(const char *reference);
-
-/* The same, plus those of a few ordinary commands that turn out to work in this image. */
-MUST_CHECK int first_manifest_for_image(const char *reference, const char *dir,
-					struct engine_choice choice, struct json_object **out,
-					struct error *err);
+/*
+ * Writes the builtin entrypoint's tools and the image's own command into `dir`, with those of a few
+ * ordinary cases that turn out to work in the image, and gives the file's path. An image that
+ * cannot be tried gets the cases that work in any, and a note. A manifest that exists is -EEXIST.
+ */
+MUST_CHECK int first_manifest_write(const char *reference, const char *dir,
+				    struct engine_choice choice, char **path, struct error *err);

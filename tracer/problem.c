@@ -12,7 +12,7 @@ static int in_manifest_order(const void *a, const void *b)
 }
 
 void problems_add(struct problems *problems, struct case_ref at, char *failure,
-		  struct usage *denials)
+		  struct denials *denials)
 {
 	if (!failure && !denials->count)
 		return;
@@ -20,7 +20,7 @@ void problems_add(struct problems *problems, struct case_ref at, char *failure,
 	problem->at = at;
 	problem->failure = failure;
 	problem->denials = *denials;
-	*denials = (struct usage){ 0 };
+	*denials = (struct denials){ 0 };
 	array_sort(problems->items, problems->count, sizeof(*problems->items), in_manifest_order);
 }
 
@@ -28,7 +28,7 @@ void problems_free(struct problems *problems)
 {
 	for (size_t i = 0; i < problems->count; i++) {
 		free(problems->items[i].failure);
-		usage_free(&problems->items[i].denials);
+		denials_free(&problems->items[i].denials);
 	}
 	free(problems->items);
 	*problems = (struct problems){ 0 };
@@ -39,7 +39,7 @@ char *problem_text(const struct problem *problem)
 	struct buf text = { 0 };
 	buf_printf(&text, "case %zu: ", problem->at.number);
 	for (size_t i = 0; i < problem->denials.count; i++) {
-		const struct sighting *denial = &problem->denials.items[i];
+		const struct sighting *denial = &problem->denials.items[i].seen;
 		AUTO(free) char *call = sighting_text(denial);
 		buf_printf(&text, "%s%s in %s", i ? ", " : "was denied ", call, denial->program);
 	}

@@ -1,13 +1,13 @@
 /* What can go wrong with a case, when recording or replaying it. */
 #pragma once
 
-#include "profile/usage.h"
+#include "profile/denial.h"
 #include "project/cases.h"
 
 struct problem {
 	struct case_ref at;
 	char *failure; /* how it missed its expectations, or NULL */
-	struct usage denials; /* those that nobody asked for */
+	struct denials denials; /* those that nobody asked for */
 };
 
 /* In the manifest's order. */
@@ -18,7 +18,7 @@ struct problems {
 
 /* Takes `failure` and the contents of `denials`. With neither, nothing is added. */
 void problems_add(struct problems *problems, struct case_ref at, char *failure,
-		  struct usage *denials);
+		  struct denials *denials);
 
 void problems_free(struct problems *problems);
 AUTO_VALUE(struct problems, problems_free)

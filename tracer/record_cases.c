@@ -115,8 +115,8 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 	}
 
 	struct policy_input input = input_of(recording, index);
-	AUTO(usage_free) struct usage guarded = { 0 };
-	trace_unintended(&job->trace.usage, &input, &guarded);
+	AUTO(denials_free) struct denials guarded = { 0 };
+	denials_add_unintended(&guarded, &input, &job->trace.usage);
 	AUTO(free) char *failure = failure_of(&job->trace, at->tool_case, outcome);
 	/* The case may be one that has no fallback for an optional call. */
 	if (failure && !guarded.count && !job->with_optional && job->trace.complete &&
@@ -130,7 +130,7 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 }
 
 int record_cases(const struct project *project, const struct sandbox *sandbox, bool exact,
-		 struct usage *usages, struct problems *problems, struct error *err)
+		 struct usages *usages, struct problems *problems, struct error *err)
 {
 	AUTO(recording_free)
 	struct recording recording = { project, sandbox, .problems = problems };
@@ -142,9 +142,18 @@ int record_cases(const struct project *project, const struct sandbox *sandbox, b
 
 	struct batch batch = { "Recording", recording.count, &recording, start, finish };
 	TRY(batch_run(sandbox->engine, &batch, err));
+	usages->count = project->manifest->tool_count;
+	usages->items = xcalloc(usages->count, sizeof(*usages->items));
 	/* In the manifest's order, so that the same case always gives a call its stack. */
 	for (size_t i = 0; i < recording.count; i++)
-		usage_merge(&usages[recording.cases[i].tool - project->manifest->tools],
+		usage_merge(&usages->items[recording.cases[i].tool - project->manifest->tools],
 			    &recording.jobs[i].trace.usage);
 	return 0;
+}
+
+void usages_free(struct usages *usages)
+{
+	for (size_t i = 0; i < usages->count; i++)
+		usage_free(&usages->items[i]);
+	free(usages->items);
 }

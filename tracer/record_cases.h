@@ -5,12 +5,18 @@
 #include "sandbox/sandbox.h"
 #include "tracer/problem.h"
 
-/*
- * Traces every case in `sandbox`. `usages` has one zeroed entry for each tool, in the manifest's
- * order. Cases that fail, or make a guarded call, go in `problems`.
- */
+/* One for each tool, in the manifest's order. */
+struct usages {
+	struct usage *items;
+	size_t count;
+};
+
+void usages_free(struct usages *usages);
+AUTO_VALUE(struct usages, usages_free)
+
+/* Traces every case in `sandbox`. Cases that fail, or make a guarded call, go in `problems`. */
 MUST_CHECK int record_cases(const struct project *project, const struct sandbox *sandbox,
-			    bool exact, struct usage *usages, struct problems *problems,
+			    bool exact, struct usages *usages, struct problems *problems,
 			    struct error *err);
 
 /*

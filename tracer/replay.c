@@ -69,10 +69,10 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 	}
 
 	AUTO(trace_free) struct trace trace = { 0 };
-	AUTO(usage_free) struct usage denials = { 0 };
+	AUTO(denials_free) struct denials denials = { 0 };
 	struct policy_input input = project_policy_input(replay->project, at->tool->name);
 	trace_decode(&outcome->channel, &trace);
-	trace_unintended(&trace.usage, &input, &denials);
+	denials_add_unintended(&denials, &input, &trace.usage);
 	if (!trace.complete && !job->failure) {
 		AUTO(free) char *ending = outcome_text(outcome);
 		job->failure = xasprintf("could not be watched for denials: %s",

@@ -146,12 +146,3 @@ int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan,
 	(*out)->outcome.limits = sandbox->limits;
 	return 0;
 }
-
-void trace_unintended(const struct usage *usage, const struct policy_input *input,
-		      struct usage *out)
-{
-	for (size_t i = 0; i < usage->count; i++)
-		if (sighting_denied(&usage->items[i]) &&
-		    denial_classify(input, &usage->items[i]) >= DENIAL_MISSING)
-			usage_add(out, &usage->items[i]);
-}

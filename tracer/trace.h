@@ -42,7 +42,3 @@ MUST_CHECK int trace_start(const struct sandbox *sandbox, const struct trace_pla
  * no `resolved`. */
 MUST_CHECK int recording_filter(const struct policy_input *input, bool with_optional,
 				struct filter **out, struct error *err);
-
-/* Adds the denials in `usage` that need a person's decision to `out`. */
-void trace_unintended(const struct usage *usage, const struct policy_input *input,
-		      struct usage *out);

@@ -3,4 +3,4 @@
 #include "cli/common.h"
 
 /* `snug audit --log FILE` */
-int audit_log(const struct invocation *call, struct error *err);
+int run_audit_log(const struct invocation *call, struct error *err);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "cli/common.h"
+#include "tracer/record_project.h"
 
 /* `snug record -o FILE -- ...` */
-int record_command(const struct invocation *call, struct error *err);
+int run_record_command(const struct invocation *call, struct error *err);
 
-/* Prints the result object of a project's recording as text, JSON or Markdown. */
-void record_print(const struct invocation *call, struct json_object *result);
+/* A project's recording for people: in a terminal, or in a pull request. */
+void record_print_text(const struct project_recording *recording);
+void record_print_markdown(const struct project_recording *recording);
 
-/* Sets "calls" to the names that were seen, and "tolerated" to the harmless denials. */
-void record_summarize(struct json_object *into, const struct policy_input *input);
+/* Sets "calls" and "tolerated". */
+void record_summary_to_json(const struct call_summary *summary, struct json_object *into);

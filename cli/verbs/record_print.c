@@ -1,114 +1,102 @@
-/* A recording's result for people: in a terminal, or in a pull request. */
 #include "base/alloc.h"
 #include "base/text.h"
+#include "cli/denial.h"
 #include "cli/verbs/record.h"
 
 #define FRAMES_SHOWN 4
 
 static const struct {
-	const char *key, *word;
+	const char *word;
 	enum style style;
 } kinds[] = {
-	{ "gained", "gained", STYLE_WARN },
-	{ "lost", "lost", STYLE_GOOD },
-	{ "now_seen", "now seen", STYLE_DIM },
+	[CALL_GAINED] = { "gained", STYLE_WARN },
+	[CALL_LOST] = { "lost", STYLE_GOOD },
+	[CALL_NOW_SEEN] = { "now seen", STYLE_DIM },
 };
 
-static int number(struct json_object *object, const char *key)
+static char *origin_text(const struct call_change *change)
 {
-	return json_object_get_int(json_get(object, key));
+	if (change->seen)
+		return xasprintf("%s %s", change->origin == ORIGIN_NONE ? "was in" : "in",
+				 change->seen->program);
+	if (change->origin == ORIGIN_ABILITY || change->origin == ORIGIN_NONE)
+		return xasprintf("with the ability %s", abilities[change->call->ability].name);
+	return xasprintf("from the %s", origin_name(change->origin));
 }
 
-static char *origin_text(struct json_object *call)
+static const char *ending(const struct project_recording *recording)
 {
-	const char *origin = json_get_text(call, "origin"),
-		   *program = json_get_text(call, "program");
-	if (program)
-		return xasprintf("%s %s", text_equal(origin, "none") ? "was in" : "in", program);
-	if (text_equal(origin, "ability") || text_equal(origin, "none"))
-		return xasprintf("with the ability %s", json_get_text(call, "ability"));
-	return xasprintf("from the %s", origin);
-}
-
-static void print_problem(struct json_object *problem)
-{
-	bool replay = text_equal(json_get_text(problem, "stage"), "replay");
-	const char *failure = json_get_text(problem, "failure");
-	out_styled(STYLE_BAD, "%s, case %d", json_get_text(problem, "tool"),
-		   number(problem, "case"));
-	out("%s: %s\n", replay ? ", under its new profile" : "",
-	    failure ? failure : "made a guarded call");
-	JSON_EACH(denial, json_get(problem, "denials")) {
-		print_denial(denial);
-		if (json_get(denial, "allow"))
-			out("      add to \"allow\" in snug.json, or to \"deny\" if the tool can "
-			    "do without: %s\n",
-			    json_compact(json_get(denial, "allow")));
-	}
-}
-
-static void print_tool(struct json_object *tool)
-{
-	int cases = number(tool, "cases"), size = number(tool, "size");
-	out_styled(STYLE_BOLD, "  %-16s", json_get_text(tool, "name"));
-	out(" %2d case%-1s  %3zu calls seen  %3d allowed", cases, text_plural((size_t)cases),
-	    json_length(json_get(tool, "calls")), size);
-	if (!json_get(tool, "previous_size"))
-		out("  (new)\n");
-	else if (json_object_get_boolean(json_get(tool, "changed")))
-		out("  (was %d)\n", number(tool, "previous_size"));
-	else
-		out("  (unchanged)\n");
-
-	for (size_t i = 0; i < COUNT(kinds); i++) {
-		JSON_EACH(call, json_get(tool, kinds[i].key)) {
-			AUTO(free) char *origin = origin_text(call);
-			out_styled(kinds[i].style, "    %s %s", kinds[i].word,
-				   json_get_text(call, "syscall"));
-			out(" %s\n", origin);
-			print_stack(call, FRAMES_SHOWN);
-		}
-	}
-}
-
-static const char *ending(struct json_object *result)
-{
-	if (json_object_get_boolean(json_get(result, "refused_repin")))
+	if (recording->ending == RECORD_REPIN_REFUSED)
 		return "A profile would change, so nothing was written. Review it with `snug "
 		       "record`.";
-	if (!json_object_get_boolean(json_get(result, "ok")))
+	if (recording->ending != RECORD_DONE)
 		return "Nothing was written.";
-	if (json_length(json_get(result, "written")))
+	if (recording->written.count)
 		return "Every case passes under its profile. Commit snug.lock, seccomp.json and "
 		       "seccomp/.";
 	return "Every case passes under its profile, and nothing has changed.";
 }
 
-static void print_text(struct json_object *result)
+static void print_problem(const struct problem *problem, bool replay)
 {
-	struct json_object *image = json_get(result, "image");
-	const char *identity = json_get_text(image, "identity"),
-		   *before = json_get_text(image, "previous");
-	out("Recorded %s (%.19s) on %s\n", json_get_text(image, "reference"), identity,
-	    json_get_text(result, "engine_description"));
-	if (before && !text_equal(before, identity))
-		out("The image has moved from %.19s.\n", before);
+	out_styled(STYLE_BAD, "%s, case %zu", problem->at.tool->name, problem->at.number);
+	out("%s: %s\n", replay ? ", under its new profile" : "",
+	    problem->failure ? problem->failure : "made a guarded call");
+	for (size_t i = 0; i < problem->denials.count; i++)
+		print_denial(&problem->denials.items[i], "add to \"allow\" in snug.json, or to "
+							 "\"deny\" if the tool can do without:");
+}
+
+static void print_tool(const struct tool *tool, const struct tool_change *change,
+		       const struct call_summary *summary)
+{
+	out_styled(STYLE_BOLD, "  %-16s", tool->name);
+	out(" %2zu case%-1s  %3zu calls seen  %3zu allowed", tool->case_count,
+	    text_plural(tool->case_count), summary->calls.count, change->size);
+	if (change->is_new)
+		out("  (new)\n");
+	else if (change->changed)
+		out("  (was %zu)\n", change->previous_size);
+	else
+		out("  (unchanged)\n");
+
+	for (size_t i = 0; i < change->call_count; i++) {
+		const struct call_change *each = &change->calls[i];
+		AUTO(free) char *origin = origin_text(each);
+		out_styled(kinds[each->kind].style, "    %s %s", kinds[each->kind].word,
+			   each->call->name);
+		out(" %s\n", origin);
+		if (each->seen)
+			print_stack(each->seen, FRAMES_SHOWN);
+	}
+}
+
+void record_print_text(const struct project_recording *recording)
+{
+	const struct manifest *manifest = recording->box.project->manifest;
+	const char *identity = recording->box.image->identity;
+	out("Recorded %s (%.19s) on %s\n", manifest->image, identity,
+	    engine_describe(recording->box.engine));
+	if (recording->previous && !text_equal(recording->previous->identity, identity))
+		out("The image has moved from %.19s.\n", recording->previous->identity);
 
 	AUTO(strv_free) struct strv tolerated = { 0 };
-	JSON_EACH(tool, json_get(result, "tools")) {
-		print_tool(tool);
-		JSON_EACH(name, json_get(tool, "tolerated"))
-			strv_add_unique(&tolerated, json_as_text(name));
+	for (size_t i = 0; i < recording->changes.tool_count; i++) {
+		print_tool(&manifest->tools[i], &recording->changes.tools[i],
+			   &recording->summaries[i]);
+		STRV_EACH(name, &recording->summaries[i].tolerated)
+			strv_add_unique(&tolerated, name);
 	}
 	strv_sort(&tolerated);
 	AUTO(free) char *list = strv_join(&tolerated, " ");
 	if (tolerated.count)
 		out_styled(STYLE_DIM, "Denied and tolerated: %s\n", list);
-	if (json_get(result, "size"))
-		out("seccomp.json allows %d calls.\n", number(result, "size"));
-	JSON_EACH(problem, json_get(result, "problems"))
-		print_problem(problem);
-	out("%s\n", ending(result));
+	if (recording->ending != RECORD_CASES_FAILED)
+		out("seccomp.json allows %zu calls.\n", recording->changes.size);
+	for (size_t i = 0; i < recording->problems.count; i++)
+		print_problem(&recording->problems.items[i],
+			      recording->ending == RECORD_REPLAY_FAILED);
+	out("%s\n", ending(recording));
 }
 
 /* Inside a code span only these two could break out, of the span or of its table cell. */
@@ -120,72 +108,59 @@ static void print_code(const char *text)
 	out("`%s`", *safe ? safe : " ");
 }
 
-static void print_markdown_rows(struct json_object *tool)
+static void print_markdown_row(const struct tool *tool, const struct call_change *change)
 {
-	for (size_t i = 0; i < COUNT(kinds); i++) {
-		JSON_EACH(call, json_get(tool, kinds[i].key)) {
-			AUTO(free) char *origin = origin_text(call);
-			out("| `%s` | %s | `%s` | ", json_get_text(tool, "name"), kinds[i].word,
-			    json_get_text(call, "syscall"));
-			print_code(origin);
-			JSON_EACH(frame, json_get(call, "stack")) {
-				if (frame_index >= FRAMES_SHOWN)
-					continue;
-				out("<br>");
-				print_code(json_as_text(frame));
-			}
-			out(" |\n");
-		}
+	AUTO(free) char *origin = origin_text(change);
+	out("| `%s` | %s | `%s` | ", tool->name, kinds[change->kind].word, change->call->name);
+	print_code(origin);
+	for (size_t i = 0; change->seen && i < change->seen->stack.count && i < FRAMES_SHOWN; i++) {
+		out("<br>");
+		print_code(change->seen->stack.items[i]);
 	}
+	out(" |\n");
 }
 
-static void print_markdown(struct json_object *result)
+static void print_markdown_problem(const struct problem *problem)
 {
-	struct json_object *image = json_get(result, "image"), *tools = json_get(result, "tools");
+	out("- **`%s`, case %zu, failed:** ", problem->at.tool->name, problem->at.number);
+	print_code(problem->failure ? problem->failure : "guarded call");
+	for (size_t i = 0; i < problem->denials.count; i++) {
+		AUTO(free) char *call = call_text(&problem->denials.items[i].seen.call);
+		out(", denied ");
+		print_code(call);
+	}
+	out("\n");
+}
+
+void record_print_markdown(const struct project_recording *recording)
+{
+	const struct manifest *manifest = recording->box.project->manifest;
+	const struct changes *changes = &recording->changes;
 	out("## Seccomp profiles\n");
 	out("\n");
-	print_code(json_get_text(image, "reference"));
-	out(" is `%.19s`, recorded on %s.\n", json_get_text(image, "identity"),
-	    json_get_text(result, "engine_description"));
+	print_code(manifest->image);
+	out(" is `%.19s`, recorded on %s.\n", recording->box.image->identity,
+	    engine_describe(recording->box.engine));
 	out("\n");
 
 	size_t rows = 0;
-	JSON_EACH(tool, tools) {
-		out("- `%s` allows %d calls", json_get_text(tool, "name"), number(tool, "size"));
-		if (json_get(tool, "previous_size"))
-			out(" (before: %d)", number(tool, "previous_size"));
+	for (size_t i = 0; i < changes->tool_count; i++) {
+		out("- `%s` allows %zu calls", manifest->tools[i].name, changes->tools[i].size);
+		if (!changes->tools[i].is_new)
+			out(" (before: %zu)", changes->tools[i].previous_size);
 		out("\n");
-		for (size_t i = 0; i < COUNT(kinds); i++)
-			rows += json_length(json_get(tool, kinds[i].key));
+		rows += changes->tools[i].call_count;
 	}
-	JSON_EACH(problem, json_get(result, "problems")) {
-		out("- **`%s`, case %d, failed:** ", json_get_text(problem, "tool"),
-		    number(problem, "case"));
-		print_code(json_get(problem, "failure") ? json_get_text(problem, "failure")
-							: "guarded call");
-		JSON_EACH(denial, json_get(problem, "denials")) {
-			out(", denied ");
-			print_code(json_get_text(denial, "call"));
-		}
-		out("\n");
-	}
+	for (size_t i = 0; i < recording->problems.count; i++)
+		print_markdown_problem(&recording->problems.items[i]);
 	if (rows) {
 		out("\n");
 		out("| Tool | Change | Call | Why |\n");
 		out("|---|---|---|---|\n");
 	}
-	JSON_EACH(tool, tools)
-		print_markdown_rows(tool);
+	for (size_t i = 0; i < changes->tool_count; i++)
+		for (size_t k = 0; k < changes->tools[i].call_count; k++)
+			print_markdown_row(&manifest->tools[i], &changes->tools[i].calls[k]);
 	out("\n");
-	out("%s\n", ending(result));
-}
-
-void record_print(const struct invocation *call, struct json_object *result)
-{
-	if (call->json)
-		out_json(result);
-	else if (text_equal(call->format, "markdown"))
-		print_markdown(result);
-	else
-		print_text(result);
+	out("%s\n", ending(recording));
 }

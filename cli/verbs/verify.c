@@ -36,7 +36,7 @@ static int check_command(const struct invocation *call, const char *profile,
 
 	verify_adapt_command(&command, &dropped);
 	out_note("the command's entrypoint is replaced by snug's probe");
-	note_dropped(&dropped);
+	command_note_dropped(&dropped, out_feedback);
 	const struct manifest *manifest = box->project ? box->project->manifest : NULL;
 	struct verification job = {
 		.sandbox = { box->engine, box->image, &command,
@@ -89,7 +89,7 @@ static int run(const struct invocation *call, struct error *err)
 		TRY(verify_check_id(id, err));
 	AUTO(free) char *profile = NULL;
 	if (flag_value(call, "profile"))
-		TRY(read_profile_text(flag_value(call, "profile"), &profile, err));
+		TRY(profile_read_text(flag_value(call, "profile"), &profile, err));
 
 	AUTO(project_sandbox_close) struct project_sandbox box = { 0 };
 	TRY((call->command.count ? check_command : check_project)(call, profile, &box, &results,

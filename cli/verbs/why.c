@@ -158,7 +158,8 @@ static void print_text(struct json_object *result)
 		out("  %-8s by %s, in %s\n",
 		    json_object_get_boolean(json_get(use, "denied")) ? "tried" : "seen",
 		    json_get_text(use, "tool"), json_get_text(use, "program"));
-		print_stack(use, SIZE_MAX);
+		JSON_EACH(frame, json_get(use, "stack"))
+			out_styled(STYLE_DIM, "        %s\n", json_as_text(frame));
 	}
 }
 

@@ -87,6 +87,9 @@ MUST_CHECK int profile_parse(const char *text, size_t length, const struct engin
 MUST_CHECK int profile_load(const char *path, const struct engine_model *model,
 			    struct profile **out, struct error *err);
 
+/* Reads a profile as text, and checks that the engines can read it. */
+MUST_CHECK int profile_read_text(const char *path, char **out, struct error *err);
+
 struct json_object *profile_to_json(const struct profile *profile);
 RETURNS_NONNULL char *profile_to_text(const struct profile *profile);
 

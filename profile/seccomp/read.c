@@ -313,3 +313,14 @@ int profile_load(const char *path, const struct engine_model *model, struct prof
 	int r = profile_parse(buf_text(&text), text.length, model, out, err);
 	return r < 0 ? error_wrap(err, r, "%s", path) : 0;
 }
+
+int profile_read_text(const char *path, char **out, struct error *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(profile_free) struct profile *profile = NULL;
+	TRY(file_read(path, PROFILE_SIZE_LIMIT, &text, err));
+	if (profile_parse(buf_text(&text), text.length, &ENGINE_MODEL_NATIVE, &profile, err) < 0)
+		return error_wrap(err, -EINVAL, "%s", path);
+	*out = buf_take(&text);
+	return 0;
+}

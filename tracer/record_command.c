@@ -1,0 +1,86 @@
+#include "tracer/record_command.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "profile/policy.h"
+
+#include <signal.h>
+#include <string.h>
+
+/* Also sets input->start. */
+static int trace(const struct record_command_request *request, struct policy_input *input,
+		 struct command_recording *out, struct error *err)
+{
+	/* There is no second run in which to find out that an optional call was needed. */
+	AUTO(filter_free) struct filter *filter = NULL;
+	TRY(recording_filter(input, true, &filter, err));
+	struct trace_plan plan = { filter, .record = true };
+	if (!command_is_engine(request->words)) {
+		input->start = START_BARE | START_BARE_CRUN;
+		return command_trace_on_host(request->words, plan, request->stdio, &out->traced,
+					     err);
+	}
+
+	AUTO(command_free) struct run_command command = { 0 };
+	TRY(command_trace_prepare(request->words, request->feedback, &command, &out->engine, err));
+	input->start = command_start_needs(&command);
+	TRY(command_trace_in_container(out->engine, &command, plan, request->stdio, &out->traced,
+				       err));
+	if (out->traced.has_health && !out->traced.trace.healthy)
+		request->feedback.note("warning: the health check never passed, so some of its "
+				       "calls may be missing");
+	if (out->traced.trace.stopping)
+		request->feedback.note("anything run with `%s exec` was not recorded; record it "
+				       "apart and use `snug merge`",
+				       out->engine->name);
+	return 0;
+}
+
+static int write_profile(const char *path, const struct policy_input *input, size_t *size,
+			 struct error *err)
+{
+	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(filter_free) struct filter *filter = NULL;
+	policy_add(&policy, input);
+	TRY(policy_compile(&policy, &filter, err));
+	*size = explore_size(filter);
+	AUTO(free) char *text = policy_text(&policy);
+	return file_replace(path, text, strlen(text), err);
+}
+
+static bool ended_well(const struct command_trace *traced, uint64_t expected)
+{
+	int signal = traced->status - 128;
+	return !traced->trouble &&
+	       ((uint64_t)traced->status == expected || traced->trace.stopping ||
+		signal == SIGINT || signal == SIGTERM);
+}
+
+int record_command(const struct record_command_request *request, struct command_recording *out,
+		   struct error *err)
+{
+	/* Found out now, and not after an hour's recording. */
+	AUTO(file_discard) struct staged_file trial = { 0 };
+	TRY(file_stage(request->output, "", 0, &trial, err));
+	file_discard(&trial);
+
+	struct policy_input input = { ABI_NATIVE, request->exact, .usage = &out->traced.trace.usage,
+				      .allow = request->allow, .deny = request->deny };
+	TRY(trace(request, &input, out, err));
+	out->summary = call_summary_of(&input, request->feedback);
+	denials_add_unintended(&out->denials, &input, input.usage);
+	if (out->denials.count)
+		return 0;
+	TRY(write_profile(request->output, &input, &out->size, err));
+	out->written = true;
+	out->ok = ended_well(&out->traced, request->status);
+	return 0;
+}
+
+void command_recording_free(struct command_recording *recording)
+{
+	denials_free(&recording->denials);
+	call_summary_free(&recording->summary);
+	command_trace_free(&recording->traced);
+	engine_close(recording->engine);
+}
