@@ -1,6 +1,5 @@
+#include "auditor/report.h"
 #include "base/text.h"
-#include "cli/verbs/report.h"
-#include "profile/syscalls/syscall.h"
 
 static const char head[] =
 	"<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -37,116 +36,113 @@ static void add(struct buf *page, const char *before, const char *text, const ch
 	buf_puts(page, after);
 }
 
-static void add_size(struct buf *page, const char *name, struct json_object *size, int most,
+static void add_size(struct buf *page, const char *name, size_t size, size_t most,
 		     const char *style)
 {
-	int count = json_object_get_int(size);
 	add(page, "<tr><td>", name, "</td>");
 	buf_printf(page,
-		   "<td>%d</td><td><div class=\"bar%s\" style=\"width: %d%%\"></div></td></tr>\n",
-		   count, style, 100 * count / most);
+		   "<td>%zu</td><td><div class=\"bar%s\" style=\"width: %zu%%\"></div></td></tr>\n",
+		   size, style, 100 * size / most);
 }
 
-static void add_sizes(struct buf *page, struct json_object *report)
+static void add_sizes(struct buf *page, const struct report *report)
 {
-	struct json_object *docker = json_get(report, "docker_default_size");
-	int most = json_object_get_int(docker);
-	JSON_EACH(column, json_get(report, "profiles")) {
-		int size = json_object_get_int(json_get(column, "size"));
-		most = size > most ? size : most;
-	}
+	size_t most = report->docker_default_size;
+	for (size_t i = 0; i < report->column_count; i++)
+		most = report->columns[i].size > most ? report->columns[i].size : most;
 	buf_puts(page, "<h2>Syscalls allowed</h2>\n<table class=\"sizes\">\n");
-	JSON_EACH(column, json_get(report, "profiles"))
-		add_size(page, json_get_text(column, "name"), json_get(column, "size"), most, "");
-	if (json_get(report, "size"))
-		add_size(page, "seccomp.json, for all tools", json_get(report, "size"), most, "");
-	add_size(page, "Docker's default", docker, most, " docker");
+	for (size_t i = 0; i < report->column_count; i++)
+		add_size(page, report->columns[i].name, report->columns[i].size, most, "");
+	if (report->image)
+		add_size(page, "seccomp.json, for all tools", report->size, most, "");
+	add_size(page, "Docker's default", report->docker_default_size, most, " docker");
 	buf_puts(page, "</table>\n");
 }
 
-static void add_checks(struct buf *page, struct json_object *verify)
+static void add_checks(struct buf *page, const struct last_verify *last)
 {
 	buf_puts(page, "<h2>Last checks</h2>\n");
-	if (!verify) {
-		buf_puts(page, "<p>None for this image on this machine. Run <code>snug "
-			       "verify</code>.</p>\n");
+	if (!last->stored) {
+		buf_puts(page, "<p>None for this image on this machine. "
+			       "Run <code>snug verify</code>.</p>\n");
 		return;
 	}
-	bool fine = json_object_get_boolean(json_get(verify, "ok"));
 	buf_printf(page, "<details%s><summary><b class=\"%s\">%s</b>: %zu checks ",
-		   fine ? "" : " open", fine ? "pass" : "fail", fine ? "Verified" : "Not verified",
-		   json_length(json_get(verify, "checks")));
-	add(page, "on ", json_get_text(verify, "engine_description"), "");
-	add(page, ", at ", json_get_text(verify, "time"), "</summary>\n<table>\n");
-	JSON_EACH(check, json_get(verify, "checks")) {
-		add(page, "<tr><td class=\"", json_get_text(check, "status"), "\">");
-		add(page, "", json_get_text(check, "status"), "</td>");
-		add(page, "<td class=\"call\">", json_get_text(check, "id"), "</td>");
-		add(page, "<td>", json_get_text(check, "layer"), "</td>");
-		add(page, "<td>", json_get_text(check, "detail"), "</td></tr>\n");
+		   last->ok ? "" : " open", last->ok ? "pass" : "fail",
+		   last->ok ? "Verified" : "Not verified", last->count);
+	add(page, "on ", last->engine, "");
+	add(page, ", at ", last->time, "</summary>\n<table>\n");
+	for (size_t i = 0; i < last->count; i++) {
+		const struct stored_check *check = &last->checks[i];
+		add(page, "<tr><td class=\"", check->status, "\">");
+		add(page, "", check->status, "</td>");
+		add(page, "<td class=\"call\">", check->id, "</td>");
+		add(page, "<td>", check->layer, "</td>");
+		add(page, "<td>", check->detail, "</td></tr>\n");
 	}
 	buf_puts(page, "</table></details>\n");
 }
 
-static void add_cell(struct buf *page, struct json_object *cell)
+static void add_cell(struct buf *page, const struct report_cell *cell)
 {
-	const char *origin = json_get_text(cell, "origin"),
-		   *program = json_get_text(cell, "program");
-	add(page, "<td class=\"", origin, program ? "\"><details><summary>" : "\">");
-	add(page, "", origin, json_object_get_boolean(json_get(cell, "conditional")) ? "*" : "");
-	if (program) {
-		add(page, "</summary><pre>", program, "");
-		JSON_EACH(frame, json_get(cell, "stack"))
-			add(page, "\n  ", json_as_text(frame), "");
+	add(page, "<td class=\"", cell->origin, cell->seen ? "\"><details><summary>" : "\">");
+	add(page, "", cell->origin, cell->conditional ? "*" : "");
+	if (cell->seen) {
+		add(page, "</summary><pre>", cell->seen->program, "");
+		STRV_EACH(frame, &cell->seen->stack)
+			add(page, "\n  ", frame, "");
 		buf_puts(page, "</pre></details>");
 	}
 	buf_puts(page, "</td>");
 }
 
-static void add_family(struct buf *page, struct json_object *columns, enum ability ability)
+static bool is_used(const struct report *report, size_t row)
+{
+	for (size_t i = 0; i < report->column_count; i++)
+		if (report->columns[i].cells[row].origin)
+			return true;
+	return false;
+}
+
+static void add_family(struct buf *page, const struct report *report, enum ability ability)
 {
 	bool begun = false;
-	for (const struct syscall *row = syscalls; row < syscalls + syscall_count; row++) {
-		bool used = false;
-		JSON_EACH(column, columns)
-			used |= json_get(json_get(column, "calls"), row->name) != NULL;
-		if (row->ability != ability || !used)
+	for (size_t row = 0; row < syscall_count; row++) {
+		if (syscalls[row].ability != ability || !is_used(report, row))
 			continue;
 		if (!begun) {
 			buf_printf(page, "<tr class=\"family\"><th colspan=\"%zu\">%s%s",
-				   json_length(columns) + 2, abilities[ability].name,
+				   report->column_count + 2, abilities[ability].name,
 				   ability_guarded(ability) ? " (guarded)" : "");
 			add(page, " <span class=\"quiet\">", abilities[ability].summary,
 			    "</span></th></tr>\n");
 		}
 		begun = true;
-		add(page, "<tr><td class=\"call\">", row->name, "</td>");
-		JSON_EACH(column, columns)
-			add_cell(page, json_get(json_get(column, "calls"), row->name));
-		add(page, "<td class=\"quiet\">", row->reason, "</td></tr>\n");
+		add(page, "<tr><td class=\"call\">", syscalls[row].name, "</td>");
+		for (size_t i = 0; i < report->column_count; i++)
+			add_cell(page, &report->columns[i].cells[row]);
+		add(page, "<td class=\"quiet\">", syscalls[row].reason, "</td></tr>\n");
 	}
 }
 
-void report_page(struct json_object *report, struct buf *page)
+void report_page(const struct report *report, struct buf *page)
 {
-	struct json_object *columns = json_get(report, "profiles");
 	buf_puts(page, head);
-	add(page, "<h1>", json_get_text(report, "title"), "</h1>\n");
-	add(page, "<p class=\"quiet call\">", json_get_text(report, "image"), "</p>\n");
+	add(page, "<h1>", report->title, "</h1>\n");
+	add(page, "<p class=\"quiet call\">", report->image, "</p>\n");
 	add_sizes(page, report);
-	if (json_get(report, "image"))
-		add_checks(page, json_get(report, "verify"));
+	if (report->image)
+		add_checks(page, &report->last);
 
-	buf_puts(
-		page,
-		"<h2>Calls by ability</h2>\n<p>Each cell says why the call is allowed; * means for "
-		"some arguments only. Open a cell for the first stack. A blank cell is refused, "
-		"and "
-		"\"denied\" was tried and refused.</p>\n<table>\n<thead><tr><th>Call</th>");
-	JSON_EACH(column, columns)
-		add(page, "<th>", json_get_text(column, "name"), "</th>");
+	buf_puts(page,
+		 "<h2>Calls by ability</h2>\n"
+		 "<p>Each cell says why the call is allowed; * means for some arguments only. "
+		 "Open a cell for the first stack. A blank cell is refused, and \"denied\" "
+		 "was tried and refused.</p>\n<table>\n<thead><tr><th>Call</th>");
+	for (size_t i = 0; i < report->column_count; i++)
+		add(page, "<th>", report->columns[i].name, "</th>");
 	buf_puts(page, "<th>Purpose</th></tr></thead>\n");
 	for (enum ability ability = 0; ability < ABILITY_COUNT; ability++)
-		add_family(page, columns, ability);
+		add_family(page, report, ability);
 	buf_puts(page, "</table>\n</html>\n");
 }

@@ -1,10 +1,7 @@
 #include "cli/common.h"
 
-#include "base/alloc.h"
-#include "base/cache.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sandbox/protocol.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -24,39 +21,13 @@ int engine_model_from_flags(const struct invocation *call, struct engine_model *
 				   out, err);
 }
 
-int subject_open(const struct invocation *call, const char *file, struct subject *out,
-		 struct error *err)
+int profile_choice_of(const struct invocation *call, const char *file, struct profile_choice *out,
+		      struct error *err)
 {
-	TRY(engine_model_from_flags(call, &out->model, err));
-	file = file ? file : flag_value(call, "profile");
-	out->tool = flag_value(call, "tool");
-	if (file && out->tool)
-		return error_set(err, -EINVAL,
-				 "--tool picks one of the project's profiles, not a file");
-	if (!file) {
-		const struct tool *tool;
-		TRY(project_open(call->dir, NEED_LOCK, &out->project, err));
-		if (out->tool)
-			TRY(manifest_tool(out->project->manifest, out->tool, &tool, err));
-		if (!flag_value(call, "arch"))
-			out->model.abi = out->project->lock->abi;
-	}
-	out->path = file ? xstrdup(file) : project_profile_path(out->project, out->tool);
-	return profile_load(out->path, &out->model, &out->profile, err);
-}
-
-int subject_compile(const struct subject *subject, struct filter **out, struct error *err)
-{
-	int r = filter_compile(subject->profile, &subject->model, out, err);
-	return r < 0 ? error_wrap(err, r, "%s", subject->path) : 0;
-}
-
-void subject_free(struct subject *subject)
-{
-	project_free(subject->project);
-	profile_free(subject->profile);
-	engine_model_free(&subject->model);
-	free(subject->path);
+	*out = (struct profile_choice){ call->dir, file ? file : flag_value(call, "profile"),
+					flag_value(call, "tool"),
+					.keep_abi = flag_value(call, "arch") };
+	return engine_model_from_flags(call, &out->model, err);
 }
 
 struct call_request call_request_of(const struct invocation *call)
@@ -94,10 +65,4 @@ void note_all(const struct strv *notes)
 {
 	STRV_EACH(note, notes)
 		out_note("%s", note);
-}
-
-int last_checks_path(const char *dir, char **out, struct error *err)
-{
-	AUTO(free) char *real = realpath(dir, NULL);
-	return real ? cache_entry("checks", real, out, err) : error_errno(err, "%s", dir);
 }

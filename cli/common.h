@@ -3,8 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "profile/policy_input.h"
-#include "sandbox/project_sandbox.h"
+#include "project/chosen_profile.h"
 #include "sandbox/protocol.h"
 
 #define FLAG_PROFILE                                                            \
@@ -35,22 +34,9 @@ struct engine_choice engine_choice_of(const struct invocation *call);
 MUST_CHECK int engine_model_from_flags(const struct invocation *call, struct engine_model *out,
 				       struct error *err);
 
-/* The profile that a verb works on: a file that was named, or else one of the project's. */
-struct subject {
-	struct project *project; /* NULL for a named file */
-	const char *tool;
-	char *path;
-	struct engine_model model;
-	struct profile *profile;
-};
-
-/* `file` may be NULL. `out` needs subject_free() even on failure. */
-MUST_CHECK int subject_open(const struct invocation *call, const char *file, struct subject *out,
-			    struct error *err);
-MUST_CHECK int subject_compile(const struct subject *subject, struct filter **out,
-			       struct error *err);
-void subject_free(struct subject *subject);
-AUTO_VALUE(struct subject, subject_free)
+/* From --profile, --tool and those. `file` may be NULL. `out` needs freeing even on failure. */
+MUST_CHECK int profile_choice_of(const struct invocation *call, const char *file,
+				 struct profile_choice *out, struct error *err);
 
 /* From the operands TOOL and ARGS_JSON, which is "-" for stdin, and from --work. */
 struct call_request call_request_of(const struct invocation *call);
@@ -63,6 +49,3 @@ MUST_CHECK int write_product(const struct invocation *call, const void *data, si
 const int *workload_stdio(const struct invocation *call);
 
 void note_all(const struct strv *notes);
-
-/* Where the results of a project's last verify are kept. */
-MUST_CHECK int last_checks_path(const char *dir, char **out, struct error *err);

@@ -1,4 +1,4 @@
-/* The gate. */
+/* One container, put through the checks. */
 #pragma once
 
 #include "sandbox/project_sandbox.h"
@@ -29,12 +29,6 @@ MUST_CHECK int verify_container(const struct verification *job, struct results *
 MUST_CHECK int verify_project(struct project_sandbox *box, const char *profile,
 			      struct results *results, struct error *err);
 
-/* Takes out of the user's command what a probe must not do, and gives the names in `dropped`. */
-void verify_adapt_command(struct run_command *command, struct strv *dropped);
-
 /* Weakens one protection at a time. A result passes if that check went red. */
 MUST_CHECK int verify_self_test(struct engine *engine, const struct image *image,
 				struct results *results, struct error *err);
-
-/* An id that no check has is -EINVAL, with a suggestion. */
-MUST_CHECK int verify_check_id(const char *id, struct error *err);

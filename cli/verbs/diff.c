@@ -3,15 +3,16 @@
 #include "base/text.h"
 #include "cli/common.h"
 
-static const char *relation(const struct differences *differences)
-{
-	const size_t *counts = differences->counts;
-	if (counts[CHANGE_WIDER])
-		return counts[CHANGE_NARROWER] ? "both" : "wider";
-	if (counts[CHANGE_NARROWER])
-		return "narrower";
-	return differences->count ? "other answers" : "equal";
-}
+static const struct {
+	const char *name, *phrase;
+} relations[] = {
+	[RELATION_EQUAL] = { "equal", "behaves exactly like" },
+	[RELATION_OTHER_ANSWERS] = { "other answers",
+				     "allows the same but answers otherwise than" },
+	[RELATION_WIDER] = { "wider", "is wider than" },
+	[RELATION_NARROWER] = { "narrower", "is narrower than" },
+	[RELATION_BOTH] = { "both", "is both wider and narrower than" },
+};
 
 static struct json_object *difference_to_json(const struct difference *difference)
 {
@@ -25,9 +26,7 @@ static struct json_object *difference_to_json(const struct difference *differenc
 	json_set_text(entry, "syscall", name ? name : "any newer call");
 	json_set_text(entry, "arch", abis[call->abi].name);
 	json_set_text(entry, "example", example);
-	struct json_object *args = json_set_array(entry, "args");
-	for (size_t i = 0; i < ARGUMENT_COUNT; i++)
-		json_push(args, json_object_new_uint64(call->args[i]));
+	json_set(entry, "args", json_numbers(call->args, ARGUMENT_COUNT));
 	json_set_text(entry, "before", before);
 	json_set_text(entry, "after", after);
 	return entry;
@@ -46,63 +45,64 @@ static bool repeats_native(const struct differences *all, const struct differenc
 	return false;
 }
 
-static void print_text(const struct invocation *call, const struct differences *all,
-		       struct filter *const filters[2])
+static void print_difference(const struct difference *one, bool whole_abi)
 {
 	static const char signs[] = "+-~";
 	static const enum style styles[] = { STYLE_WARN, STYLE_GOOD, STYLE_DIM };
+	AUTO(free) char *example = call_text(&one->example);
+	AUTO(free) char *before = verdict_text(one->before), *after = verdict_text(one->after);
+	bool named = abi_call_name(one->example.abi, one->example.number) != NULL;
+	out_styled(styles[one->change], "%c %s", signs[one->change], example);
+	out(": %s -> %s%s\n", before, after,
+	    whole_abi ? " (only one profile covers this architecture)"
+	    : named   ? ""
+		      : " (and every newer call)");
+}
+
+static void print_text(const struct file_diff *diff, const struct strv *paths)
+{
+	const struct differences *all = &diff->differences;
 	for (enum change change = 0; change < CHANGE_KINDS; change++) {
 		unsigned summarized = 0;
 		for (const struct difference *one = all->items;
 		     one && one < all->items + all->count; one++) {
 			enum abi abi = one->example.abi;
-			bool whole = profile_covers(filters[0]->resolved, abi) !=
-				     profile_covers(filters[1]->resolved, abi);
+			bool whole = profile_covers(diff->before->resolved, abi) !=
+				     profile_covers(diff->after->resolved, abi);
 			if (one->change != change || (summarized & 1U << abi) ||
-			    (!whole && repeats_native(all, one, filters[0]->abi)))
+			    (!whole && repeats_native(all, one, diff->before->abi)))
 				continue;
 			summarized |= (unsigned)whole << abi;
-			AUTO(json_object_put) struct json_object *entry = difference_to_json(one);
-			out_styled(styles[change], "%c %s", signs[change],
-				   json_get_text(entry, "example"));
-			out(": %s -> %s%s\n", json_get_text(entry, "before"),
-			    json_get_text(entry, "after"),
-			    whole ? " (only one profile covers this architecture)"
-			    : abi_call_name(abi, one->example.number) ? ""
-								      : " (and every newer call)");
+			print_difference(one, whole);
 		}
 	}
-	const char *word = relation(all);
-	out("%s %s %s (%zu and %zu calls allowed).\n", call->args.items[1],
-	    text_equal(word, "equal")	   ? "behaves exactly like"
-	    : text_equal(word, "both")	   ? "is both wider and narrower than"
-	    : text_equal(word, "wider")	   ? "is wider than"
-	    : text_equal(word, "narrower") ? "is narrower than"
-					   : "allows the same but answers otherwise than",
-	    call->args.items[0], explore_size(filters[1]), explore_size(filters[0]));
+	out("%s %s %s (%zu and %zu calls allowed).\n", paths->items[1],
+	    relations[diff->relation].phrase, paths->items[0], explore_size(diff->after),
+	    explore_size(diff->before));
+}
+
+static void print_json(const struct file_diff *diff)
+{
+	AUTO(json_object_put) struct json_object *result = json_object_new_object();
+	json_set_bool(result, "equal", diff->relation == RELATION_EQUAL);
+	json_set_text(result, "relation", relations[diff->relation].name);
+	struct json_object *list = json_set_array(result, "differences");
+	for (size_t i = 0; i < diff->differences.count; i++)
+		json_push(list, difference_to_json(&diff->differences.items[i]));
+	out_json(result);
 }
 
 static int run(const struct invocation *call, struct error *err)
 {
 	AUTO(engine_model_free) struct engine_model model = { 0 };
-	AUTO(filter_free) struct filter *before = NULL, *after = NULL;
-	AUTO(differences_free) struct differences differences = { 0 };
+	AUTO(file_diff_free) struct file_diff diff = { 0 };
 	TRY(engine_model_from_flags(call, &model, err));
-	TRY(filter_load(call->args.items[0], &model, &before, err));
-	TRY(filter_load(call->args.items[1], &model, &after, err));
-	TRY(filter_diff(before, after, &differences, err));
-	if (call->json) {
-		AUTO(json_object_put) struct json_object *result = json_object_new_object();
-		json_set_bool(result, "equal", !differences.count);
-		json_set_text(result, "relation", relation(&differences));
-		struct json_object *list = json_set_array(result, "differences");
-		for (size_t i = 0; i < differences.count; i++)
-			json_push(list, difference_to_json(&differences.items[i]));
-		out_json(result);
-	} else {
-		print_text(call, &differences, (struct filter *[]){ before, after });
-	}
-	return differences.count ? STATUS_FINDING : STATUS_FINE;
+	TRY(profile_diff_files(call->args.items[0], call->args.items[1], &model, &diff, err));
+	if (call->json)
+		print_json(&diff);
+	else
+		print_text(&diff, &call->args);
+	return diff.relation == RELATION_EQUAL ? STATUS_FINE : STATUS_FINDING;
 }
 
 VERB(diff) = {

@@ -43,16 +43,17 @@ static void print_text(const char *path, const struct findings *findings)
 
 static int run(const struct invocation *call, struct error *err)
 {
-	AUTO(subject_free) struct subject subject = { 0 };
-	TRY(subject_open(call, call->args.count ? call->args.items[0] : NULL, &subject, err));
+	AUTO(profile_choice_free) struct profile_choice choice = { 0 };
+	TRY(profile_choice_of(call, call->args.count ? call->args.items[0] : NULL, &choice, err));
+	AUTO(chosen_profile_free) struct chosen_profile chosen = { 0 };
+	TRY(chosen_profile_open(&choice, &chosen, err));
 	AUTO(findings_free) struct findings findings = { 0 };
-	profile_lint(subject.profile, &subject.model, &findings);
-	bool fine = !findings.counts[SEVERITY_ERROR] &&
-		    !(flag_value(call, "strict") && findings.counts[SEVERITY_WARNING]);
+	profile_lint(chosen.profile, &chosen.model, &findings);
+	bool fine = findings_pass(&findings, flag_value(call, "strict") != NULL);
 	if (call->json)
-		print_json(subject.path, &findings, fine);
+		print_json(chosen.path, &findings, fine);
 	else
-		print_text(subject.path, &findings);
+		print_text(chosen.path, &findings);
 	return fine ? STATUS_FINE : STATUS_FINDING;
 }
 

@@ -10,16 +10,8 @@ static int run(const struct invocation *call, struct error *err)
 	AUTO(profile_free) struct profile *merged = NULL;
 	AUTO(strv_free) struct strv notes = { 0 };
 	TRY(engine_model_from_flags(call, &model, err));
-	TRY(profile_load(call->args.items[0], &model, &merged, err));
-	for (size_t i = 1; i < call->args.count; i++) {
-		AUTO(profile_free) struct profile *so_far = MOVE(merged), *next = NULL;
-		TRY(profile_load(call->args.items[i], &model, &next, err));
-		int r = profile_merge(so_far, next, flag_value(call, "intersect") != NULL, &model,
-				      &merged, &notes, err);
-		if (r < 0)
-			return error_wrap(err, r, "%s with %s", call->args.items[i - 1],
-					  call->args.items[i]);
-	}
+	TRY(profile_merge_files(&call->args, flag_value(call, "intersect") != NULL, &model, &merged,
+				&notes, err));
 	note_all(&notes);
 	AUTO(free) char *text = profile_to_text(merged);
 	return write_product(call, text, strlen(text), err);

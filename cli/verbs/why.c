@@ -1,210 +1,128 @@
+#include "auditor/why.h"
 #include "base/alloc.h"
-#include "base/text.h"
 #include "cli/common.h"
+#include "cli/denial.h"
 
-#define VERDICTS_SHOWN 8
+#define CONDITIONAL "depends on the arguments"
 
-/* The distinct verdicts that one call can get. */
-struct verdicts {
-	uint32_t values[VERDICTS_SHOWN];
-	struct call examples[VERDICTS_SHOWN];
-	size_t count;
-};
-
-static bool collect(const uint32_t *verdict, const struct call *example, void *context)
+static char *asked_text(const struct explanation *why)
 {
-	struct verdicts *found = context;
-	for (size_t i = 0; i < found->count; i++)
-		if (found->values[i] == *verdict)
-			return false;
-	found->values[found->count] = *verdict;
-	found->examples[found->count++] = *example;
-	return found->count == VERDICTS_SHOWN;
+	return why->any_arguments ? sighting_name(&why->asked) : call_text(&why->asked.call);
 }
 
-static int read_call(const struct strv *words, struct call *call, struct error *err)
+static void set_ruling(struct json_object *into, const struct ruling *ruling)
 {
-	const char *name = words->items[0];
-	const struct syscall *row;
-	uint64_t number;
-	if (text_to_u64(name, &number)) {
-		call->number = (uint32_t)number | abis[call->abi].base;
-	} else if (!abi_call_number(call->abi, name, &call->number)) {
-		if (!syscall_exists(name))
-			TRY(syscall_lookup(name, &row, err));
-		row = syscall_find(name);
-		return error_set(err, -EINVAL, "%s has no %s%s%s", abis[call->abi].name, name,
-				 row && row->newer ? "; programs there use " : "",
-				 row && row->newer ? row->newer : "");
-	}
-	for (size_t i = 1; i < words->count; i++)
-		if (!text_to_u64(words->items[i], &call->args[i - 1]))
-			return error_set(err, -EINVAL, "\"%s\" is not a decimal or 0x number",
-					 words->items[i]);
-	return 0;
-}
-
-static void set_verdict(struct json_object *into, const struct filter *filter,
-			const struct call *call)
-{
-	uint32_t verdict = filter_verdict(filter, call);
-	const struct rule *rule = filter_deciding_rule(filter, call);
-	AUTO(free) char *text = verdict_text(verdict), *effect = rule ? rule_text(rule) : NULL;
-	AUTO(free)
-	char *cause = rule ? xasprintf("syscalls[%zu]: %s", rule->source, effect)
-		      : filter->resolved->unconfined ? xstrdup("the file sets no filter at all")
-		      : !profile_covers(filter->resolved, call->abi)
-			      ? xasprintf("%s is not among the profile's architectures",
-					  abis[call->abi].name)
-		      : verdict == filter->resolved->default_action ? xstrdup("defaultAction")
-		      : verdict_errno(verdict) == ENOSYS
-			      ? xasprintf("runc's own answer to calls newer than any that the "
-					  "profile names%s",
-					  filter->resolved->architectures.count
-						  ? ""
-						  : " (from runc 1.1.15 on)")
-			      : xstrdup("libseccomp's merging of overlapping rules");
-	json_set_text(into, "action", action_of(verdict)->word);
-	if (verdict_errno(verdict) >= 0)
-		json_set_int(into, "errno", verdict_errno(verdict));
+	AUTO(free) char *text = verdict_text(ruling->verdict);
+	json_set_text(into, "action", action_of(ruling->verdict)->word);
+	if (verdict_errno(ruling->verdict) >= 0)
+		json_set_int(into, "errno", verdict_errno(ruling->verdict));
 	json_set_text(into, "verdict", text);
-	json_set_text(into, "rule", cause);
+	json_set_text(into, "rule", ruling->cause);
 }
 
-static void set_alternatives(struct json_object *result, const struct filter *filter,
-			     const struct verdicts *found, const char *name)
+static void set_alternatives(struct json_object *result, const struct explanation *why)
 {
 	json_set_text(result, "action", "conditional");
-	json_set_text(result, "verdict", "depends on the arguments");
-	struct json_object *cases = json_set_array(result, "cases"),
-			   *rules = json_set_array(result, "rules");
-	for (size_t i = 0; i < found->count; i++) {
+	json_set_text(result, "verdict", CONDITIONAL);
+	struct json_object *cases = json_set_array(result, "cases");
+	for (size_t i = 0; i < why->ruling_count; i++) {
 		struct json_object *entry = json_push(cases, json_object_new_object());
-		AUTO(free) char *example = call_text(&found->examples[i]);
+		AUTO(free) char *example = call_text(&why->rulings[i].example);
 		json_set_text(entry, "example", example);
-		set_verdict(entry, filter, &found->examples[i]);
+		set_ruling(entry, &why->rulings[i]);
 	}
-	for (size_t i = 0; name && i < filter->resolved->rule_count; i++) {
-		const struct rule *rule = &filter->resolved->rules[i];
-		AUTO(free) char *effect = rule_text(rule);
-		AUTO(free) char *text = xasprintf("syscalls[%zu]: %s", rule->source, effect);
-		if (strv_contains(&rule->names, name))
-			json_push(rules, json_text(text));
-	}
+	json_set(result, "rules", json_texts(&why->rules));
 }
 
-/* Each tool that has the call, or was seen to try it, and the strongest origin among them. */
-static void set_origin(struct json_object *result, const struct subject *subject,
-		       const struct syscall *row, bool refused)
+static void set_origin(struct json_object *result, const struct explanation *why)
 {
-	const struct manifest *manifest = subject->project->manifest;
-	struct json_object *tools = json_set_array(result, "tools"),
-			   *uses = json_set_array(result, "uses");
-	enum origin strongest = ORIGIN_NONE;
-	for (size_t i = 0; i < manifest->tool_count; i++) {
-		struct policy_input input =
-			project_policy_input(subject->project, manifest->tools[i].name);
-		if (subject->tool && !text_equal(subject->tool, input.tool))
-			continue;
-		AUTO(policy_free) struct policy policy = { 0 };
-		policy_add(&policy, &input);
-		enum origin origin = refused ? ORIGIN_NONE : policy.origins[syscall_row(row)];
-		const struct access_entry *entry = access_list_find(
-			origin ? &input.allow : &input.deny, input.tool, row, row->ability);
-		const struct sighting *seen = usage_find_call(input.usage, row);
-		strongest = origin > strongest ? origin : strongest;
-		if (entry)
-			json_set_text(result, "reason", entry->reason);
-		if (origin)
-			json_push(tools, json_text(input.tool));
-		if (!seen)
-			continue;
-		struct json_object *use = json_push(uses, sighting_to_json(seen));
-		json_set_text(use, "tool", input.tool);
-		json_set_bool(use, "denied", sighting_denied(seen));
+	json_set(result, "tools", json_texts(&why->tools));
+	struct json_object *uses = json_set_array(result, "uses");
+	for (size_t i = 0; i < why->use_count; i++) {
+		struct json_object *use = json_push(uses, sighting_to_json(why->uses[i].seen));
+		json_set_text(use, "tool", why->uses[i].tool);
+		json_set_bool(use, "denied", sighting_denied(why->uses[i].seen));
 	}
-	json_set_text(result, "origin", strongest ? origin_name(strongest) : NULL);
+	if (why->reason)
+		json_set_text(result, "reason", why->reason);
+	json_set_text(result, "origin", why->origin ? origin_name(why->origin) : NULL);
 }
 
-static void print_field(struct json_object *result, const char *key, const char *label)
+static void print_json(const struct explanation *why)
 {
-	if (json_get(result, key))
-		out("  %-8s %s\n", label, json_get_text(result, key));
-}
-
-static void print_text(struct json_object *result)
-{
-	const char *action = json_get_text(result, "action");
-	out_styled(STYLE_BOLD, "%s: ", json_get_text(result, "call"));
-	out_styled(text_equal(action, "allow") ? STYLE_GOOD : STYLE_WARN, "%s\n",
-		   json_get_text(result, "verdict"));
-	print_field(result, "rule", "rule");
-	JSON_EACH(rule, json_get(result, "rules"))
-		out("  %-8s %s\n", "rule", json_as_text(rule));
-	JSON_EACH(entry, json_get(result, "cases"))
-		out("  %-8s %s: %s\n", "example", json_get_text(entry, "example"),
-		    json_get_text(entry, "verdict"));
-	print_field(result, "purpose", "purpose");
-	print_field(result, "ability", "ability");
-	print_field(result, "danger", "guarded");
-	print_field(result, "origin", "origin");
-	print_field(result, "reason", "reason");
-	AUTO(strv_free) struct strv tools = { 0 };
-	json_get_texts(result, "tools", &tools);
-	AUTO(free) char *list = strv_join(&tools, ", ");
-	if (tools.count)
-		out("  %-8s %s\n", "tools", list);
-	JSON_EACH(use, json_get(result, "uses")) {
-		out("  %-8s by %s, in %s\n",
-		    json_object_get_boolean(json_get(use, "denied")) ? "tried" : "seen",
-		    json_get_text(use, "tool"), json_get_text(use, "program"));
-		JSON_EACH(frame, json_get(use, "stack"))
-			out_styled(STYLE_DIM, "        %s\n", json_as_text(frame));
-	}
-}
-
-static int run(const struct invocation *invocation, struct error *err)
-{
-	AUTO(subject_free) struct subject subject = { 0 };
-	AUTO(filter_free) struct filter *filter = NULL;
-	TRY(subject_open(invocation, NULL, &subject, err));
-	TRY(subject_compile(&subject, &filter, err));
-	struct sighting asked = { .call.abi = subject.model.abi };
-	TRY(read_call(&invocation->args, &asked.call, err));
-	sighting_identify(&asked);
-
-	bool any_arguments = invocation->args.count == 1;
-	struct verdicts found = { 0 };
-	if (any_arguments)
-		TRY(explore((const struct filter *[]){ filter }, 1,
-			    &(struct question){ asked.call.abi, asked.call.number }, collect,
-			    &found, err));
-
 	AUTO(json_object_put) struct json_object *result = json_object_new_object();
-	AUTO(free) char *name = sighting_name(&asked), *text = call_text(&asked.call);
+	AUTO(free) char *name = sighting_name(&why->asked), *text = asked_text(why);
 	json_set_text(result, "syscall", name);
-	json_set_int(result, "number", asked.call.number);
-	json_set_text(result, "call", any_arguments ? name : text);
-	if (found.count > 1)
-		set_alternatives(result, filter, &found, name);
+	json_set_int(result, "number", why->asked.call.number);
+	json_set_text(result, "call", text);
+	if (why->ruling_count > 1)
+		set_alternatives(result, why);
 	else
-		set_verdict(result, filter, &asked.call);
-
-	if (asked.row) {
-		enum ability ability = any_arguments ? asked.row->ability
-						     : argument_ability(asked.row, asked.value);
-		json_set_text(result, "purpose", asked.row->reason);
-		json_set_text(result, "ability", abilities[ability].name);
-		json_set_text(result, "danger", abilities[ability].risk);
-		if (subject.project)
-			set_origin(result, &subject, asked.row,
-				   found.count <= 1 &&
-					   !verdict_allows(filter_verdict(filter, &asked.call)));
+		set_ruling(result, &why->rulings[0]);
+	if (why->asked.row) {
+		json_set_text(result, "purpose", why->asked.row->reason);
+		json_set_text(result, "ability", abilities[why->ability].name);
+		json_set_text(result, "danger", abilities[why->ability].risk);
 	}
-	if (invocation->json)
-		out_json(result);
-	else
-		print_text(result);
+	if (why->has_origin)
+		set_origin(result, why);
+	out_json(result);
+}
+
+static void print_field(const char *label, const char *text)
+{
+	if (text)
+		out("  %-8s %s\n", label, text);
+}
+
+static void print_rulings(const struct explanation *why)
+{
+	const struct ruling *first = &why->rulings[0];
+	if (why->ruling_count == 1) {
+		AUTO(free) char *verdict = verdict_text(first->verdict);
+		out_styled(first->verdict == SECCOMP_RET_ALLOW ? STYLE_GOOD : STYLE_WARN, "%s\n",
+			   verdict);
+		print_field("rule", first->cause);
+		return;
+	}
+	out_styled(STYLE_WARN, CONDITIONAL "\n");
+	STRV_EACH(rule, &why->rules)
+		print_field("rule", rule);
+	for (const struct ruling *each = first; each < first + why->ruling_count; each++) {
+		AUTO(free) char *example = call_text(&each->example);
+		AUTO(free) char *verdict = verdict_text(each->verdict);
+		out("  %-8s %s: %s\n", "example", example, verdict);
+	}
+}
+
+static void print_text(const struct explanation *why)
+{
+	AUTO(free) char *text = asked_text(why), *tools = strv_join(&why->tools, ", ");
+	out_styled(STYLE_BOLD, "%s: ", text);
+	print_rulings(why);
+	if (why->asked.row) {
+		print_field("purpose", why->asked.row->reason);
+		print_field("ability", abilities[why->ability].name);
+		print_field("guarded", abilities[why->ability].risk);
+	}
+	print_field("origin", why->origin ? origin_name(why->origin) : NULL);
+	print_field("reason", why->reason);
+	print_field("tools", why->tools.count ? tools : NULL);
+	for (size_t i = 0; i < why->use_count; i++) {
+		const struct sighting *seen = why->uses[i].seen;
+		out("  %-8s by %s, in %s\n", sighting_denied(seen) ? "tried" : "seen",
+		    why->uses[i].tool, seen->program);
+		print_stack(seen, SIZE_MAX);
+	}
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	AUTO(profile_choice_free) struct profile_choice choice = { 0 };
+	TRY(profile_choice_of(call, NULL, &choice, err));
+	AUTO(explanation_free) struct explanation why = { 0 };
+	TRY(why_explain(&choice, &call->args, &why, err));
+	(call->json ? print_json : print_text)(&why);
 	return STATUS_FINE;
 }
 

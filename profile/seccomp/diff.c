@@ -62,3 +62,30 @@ void differences_free(struct differences *differences)
 	free(differences->items);
 	*differences = (struct differences){ 0 };
 }
+
+static enum relation relation_of(const struct differences *differences)
+{
+	const size_t *counts = differences->counts;
+	if (counts[CHANGE_WIDER])
+		return counts[CHANGE_NARROWER] ? RELATION_BOTH : RELATION_WIDER;
+	if (counts[CHANGE_NARROWER])
+		return RELATION_NARROWER;
+	return differences->count ? RELATION_OTHER_ANSWERS : RELATION_EQUAL;
+}
+
+int profile_diff_files(const char *before, const char *after, const struct engine_model *model,
+		       struct file_diff *out, struct error *err)
+{
+	TRY(filter_load(before, model, &out->before, err));
+	TRY(filter_load(after, model, &out->after, err));
+	TRY(filter_diff(out->before, out->after, &out->differences, err));
+	out->relation = relation_of(&out->differences);
+	return 0;
+}
+
+void file_diff_free(struct file_diff *diff)
+{
+	filter_free(diff->before);
+	filter_free(diff->after);
+	differences_free(&diff->differences);
+}

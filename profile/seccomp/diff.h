@@ -35,3 +35,26 @@ RETURNS_NONNULL const char *change_name(enum change change);
 
 void differences_free(struct differences *differences);
 AUTO_VALUE(struct differences, differences_free)
+
+/* What the second of two profiles is to the first. */
+enum relation {
+	RELATION_EQUAL,
+	RELATION_OTHER_ANSWERS,
+	RELATION_WIDER,
+	RELATION_NARROWER,
+	RELATION_BOTH,
+};
+
+struct file_diff {
+	struct filter *before, *after;
+	struct differences differences;
+	enum relation relation;
+};
+
+/* `out` needs file_diff_free() even on failure. */
+MUST_CHECK int profile_diff_files(const char *before, const char *after,
+				  const struct engine_model *model, struct file_diff *out,
+				  struct error *err);
+
+void file_diff_free(struct file_diff *diff);
+AUTO_VALUE(struct file_diff, file_diff_free)

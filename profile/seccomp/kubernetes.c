@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "profile/seccomp/diff.h"
-#include "sandbox/sandbox.h"
 
 #include <ctype.h>
 
@@ -117,12 +116,11 @@ static void set_security(struct json_object *context, const char *name)
 	json_set_text(seccomp, "localhostProfile", path);
 }
 
-static struct json_object *add_volume(struct json_object *pod, struct json_object *container,
+static struct json_object *add_volume(struct json_object *volumes, struct json_object *mounts,
 				      const char *path, uint64_t size)
 {
-	struct json_object *mount =
-		json_push(json_get(container, "volumeMounts"), json_object_new_object());
-	struct json_object *volume = json_push(json_get(pod, "volumes"), json_object_new_object());
+	struct json_object *mount = json_push(mounts, json_object_new_object());
+	struct json_object *volume = json_push(volumes, json_object_new_object());
 	json_set_text(mount, "name", path + 1);
 	json_set_text(mount, "mountPath", path);
 	json_set_text(volume, "name", path + 1);
@@ -133,11 +131,11 @@ static struct json_object *add_volume(struct json_object *pod, struct json_objec
 
 static void add_job(struct json_object *list, const char *name, const struct workload *workload)
 {
-	const struct limits *limits = &workload->limits;
+
 	struct json_object *job =
 		json_set_object(add_object(list, "batch/v1", "Job", name), "spec");
 	json_set_int(job, "backoffLimit", 0);
-	json_set_int(job, "activeDeadlineSeconds", (int64_t)(limits->timeout + 0.999));
+	json_set_int(job, "activeDeadlineSeconds", (int64_t)(workload->timeout + 0.999));
 	struct json_object *template = json_set_object(job, "template");
 	json_set_text(json_set_object(json_set_object(template, "metadata"), "labels"), "app",
 		      name);
@@ -157,13 +155,13 @@ static void add_job(struct json_object *list, const char *name, const struct wor
 	set_security(json_set_object(container, "securityContext"), name);
 	struct json_object *most =
 		json_set_object(json_set_object(container, "resources"), "limits");
-	set_quantity(most, "memory", (double)limits->memory / KIB, "Ki");
-	set_quantity(most, "cpu", limits->cpus * 1000, "m");
+	set_quantity(most, "memory", (double)workload->memory / KIB, "Ki");
+	set_quantity(most, "cpu", workload->cpus * 1000, "m");
 
-	json_set_array(container, "volumeMounts");
-	json_set_array(pod, "volumes");
-	json_set_text(add_volume(pod, container, "/tmp", limits->tmp), "medium", "Memory");
-	add_volume(pod, container, WORK_PATH, limits->work);
+	struct json_object *mounts = json_set_array(container, "volumeMounts");
+	struct json_object *volumes = json_set_array(pod, "volumes");
+	json_set_text(add_volume(volumes, mounts, "/tmp", workload->tmp), "medium", "Memory");
+	add_volume(volumes, mounts, workload->work_path, workload->work);
 }
 
 int kubernetes_export(const struct profile *profile, const struct engine_model *model,

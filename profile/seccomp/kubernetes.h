@@ -1,14 +1,15 @@
-/* The sandbox description for a cluster. */
+/* A profile for a cluster, with a Job that stands in for the sandbox. */
 #pragma once
 
 #include "profile/seccomp/profile.h"
-#include "project/limits.h"
 
 struct workload {
 	const char *name; /* turned into a valid object name */
 	const char *image;
 	const struct strv *command; /* may be NULL or empty */
-	struct limits limits;
+	const char *work_path;
+	uint64_t memory, tmp, work; /* bytes */
+	double cpus, timeout;
 };
 
 /*

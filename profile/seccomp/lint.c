@@ -73,6 +73,11 @@ void profile_lint(const struct profile *profile, const struct engine_model *mode
 	sort_by_severity(out);
 }
 
+bool findings_pass(const struct findings *findings, bool strict)
+{
+	return !findings->counts[SEVERITY_ERROR] && !(strict && findings->counts[SEVERITY_WARNING]);
+}
+
 void findings_free(struct findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++) {

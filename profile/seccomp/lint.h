@@ -27,6 +27,9 @@ struct findings {
 void profile_lint(const struct profile *profile, const struct engine_model *model,
 		  struct findings *out);
 
+/* Whether there is no error, and with `strict` no warning either. */
+bool findings_pass(const struct findings *findings, bool strict);
+
 RETURNS_NONNULL const char *severity_name(enum severity severity);
 
 void findings_free(struct findings *findings);

@@ -275,3 +275,20 @@ int profile_merge(const struct profile *a, const struct profile *b, bool interse
 		TRY(repair(&merge, &wrong, notes, err));
 	}
 }
+
+int profile_merge_files(const struct strv *paths, bool intersect, const struct engine_model *model,
+			struct profile **out, struct strv *notes, struct error *err)
+{
+	AUTO(profile_free) struct profile *merged = NULL;
+	TRY(profile_load(paths->items[0], model, &merged, err));
+	for (size_t i = 1; i < paths->count; i++) {
+		AUTO(profile_free) struct profile *so_far = MOVE(merged), *next = NULL;
+		TRY(profile_load(paths->items[i], model, &next, err));
+		int r = profile_merge(so_far, next, intersect, model, &merged, notes, err);
+		if (r < 0)
+			return error_wrap(err, r, "%s with %s", paths->items[i - 1],
+					  paths->items[i]);
+	}
+	*out = MOVE(merged);
+	return 0;
+}

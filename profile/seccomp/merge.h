@@ -10,3 +10,8 @@
 MUST_CHECK int profile_merge(const struct profile *a, const struct profile *b, bool intersect,
 			     const struct engine_model *model, struct profile **out,
 			     struct strv *notes, struct error *err);
+
+/* The same for two or more files. */
+MUST_CHECK int profile_merge_files(const struct strv *paths, bool intersect,
+				   const struct engine_model *model, struct profile **out,
+				   struct strv *notes, struct error *err);

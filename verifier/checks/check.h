@@ -1,4 +1,4 @@
-/* What a check is, and what it has to go on. A new check is one row of the table in checks.c. */
+/* What a check is, and what it has to go on. A new check is one row of the table in table.c. */
 #pragma once
 
 #include "profile/seccomp/hazard.h"
@@ -70,23 +70,23 @@ const struct answer *check_attempt(struct check_context *context, char operation
 typedef void check_fn(struct check_context *context);
 typedef void ask_fn(const struct check_context *context, struct strv *operations);
 
-/* check_calls.c */
+/* calls.c */
 check_fn judge_start, judge_calls, judge_entry_point;
 ask_fn ask_calls;
 bool check_covers(const struct check *check, const struct hazard *hazard);
 /* Appends the harmless calls that try the check's hazards. */
 void check_probes(const struct check *check, struct call **calls, size_t *count);
 
-/* check_settings.c */
+/* settings.c */
 check_fn inspect_privileged, inspect_namespace, inspect_mounts, inspect_engine_socket,
 	inspect_devices, inspect_environment, inspect_lsm;
 
-/* check_state.c */
+/* state.c */
 check_fn judge_shadow, judge_capabilities, judge_no_new_privileges, judge_user, judge_read_only,
 	judge_tmp_option, judge_network, judge_namespace, judge_masked, judge_devices;
 ask_fn ask_shadow, ask_status, ask_mounts, ask_network, ask_namespace, ask_masked, ask_devices;
 
-/* check_limits.c */
+/* limits.c */
 check_fn inspect_pids, inspect_memory, inspect_swap, inspect_cpu, judge_pids, judge_memory,
 	judge_cpu, judge_tmp_size;
 ask_fn ask_pids, ask_memory, ask_cpu, ask_tmp_size;
