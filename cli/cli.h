@@ -42,7 +42,7 @@ struct verb {
 	 * Returns an exit status, or a negative errno for main() to report `err` and exit with
 	 * STATUS_FAILED; in that case the verb must not have printed a result.
 	 */
-	int (*run)(const struct invocation *call, struct error *err);
+	int (*run)(const struct invocation *invocation, struct error *err);
 };
 
 /* `VERB(init) = { ... };` adds a verb to the program. */
@@ -58,16 +58,17 @@ const struct verb *verb_at(size_t index);
 /* The flags that every verb takes; ends with a zero row. */
 extern const struct flag common_flags[];
 
-/* Leaves call->verb NULL if none was given. `call` needs invocation_free() even on failure. */
-MUST_CHECK int invocation_parse(int argc, char **argv, struct invocation *call, struct error *err);
-void invocation_free(struct invocation *call);
+/* Leaves invocation->verb NULL if none was given. It needs invocation_free() even on failure. */
+MUST_CHECK int invocation_parse(int argc, char **argv, struct invocation *invocation,
+				struct error *err);
+void invocation_free(struct invocation *invocation);
 AUTO_VALUE(struct invocation, invocation_free)
 
 /* The flag's last value, "" for a switch, or NULL if it was not given. */
-const char *flag_value(const struct invocation *call, const char *name);
+const char *flag_value(const struct invocation *invocation, const char *name);
 
 /* Appends every value of a flag that may be repeated or hold a list with commas. */
-void flag_list(const struct invocation *call, const char *name, struct strv *out);
+void flag_list(const struct invocation *invocation, const char *name, struct strv *out);
 
 /* Prints the help of one verb, or of the program for NULL. */
 void help_print(const struct verb *verb);

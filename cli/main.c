@@ -17,16 +17,16 @@ static void fill_stdio(void)
 	close(fd);
 }
 
-static int dispatch(const struct invocation *call, struct error *err)
+static int dispatch(const struct invocation *invocation, struct error *err)
 {
-	if (flag_value(call, "version")) {
+	if (flag_value(invocation, "version")) {
 		out("snug %s\n", SNUG_VERSION);
 		return STATUS_FINE;
 	}
-	if (call->verb && !flag_value(call, "help"))
-		return call->verb->run(call, err);
-	help_print(call->verb);
-	return flag_value(call, "help") ? STATUS_FINE : STATUS_FAILED;
+	if (invocation->verb && !flag_value(invocation, "help"))
+		return invocation->verb->run(invocation, err);
+	help_print(invocation->verb);
+	return flag_value(invocation, "help") ? STATUS_FINE : STATUS_FAILED;
 }
 
 int main(int argc, char **argv)
@@ -35,17 +35,17 @@ int main(int argc, char **argv)
 	signal(SIGCHLD, SIG_DFL);
 
 	struct error err = { 0 };
-	AUTO(invocation_free) struct invocation call = { 0 };
-	int status = invocation_parse(argc, argv, &call, &err);
+	AUTO(invocation_free) struct invocation invocation = { 0 };
+	int status = invocation_parse(argc, argv, &invocation, &err);
 	if (status == 0)
-		status = dispatch(&call, &err);
+		status = dispatch(&invocation, &err);
 	out_progress_end();
 
 	int interruption = interrupt_pending();
 	if (status < 0) {
 		if (interruption)
 			error_format(&err, "interrupted");
-		out_error(&err, call.json);
+		out_error(&err, invocation.json);
 		status = STATUS_FAILED;
 	}
 	if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -30,13 +30,13 @@ const struct verb *verb_at(size_t index)
 	return NULL;
 }
 
-static int find_verb(const char *name, struct invocation *call, struct error *err)
+static int find_verb(const char *name, struct invocation *invocation, struct error *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
-	for (size_t i = 0; (call->verb = verb_at(i)); i++) {
-		if (text_equal(call->verb->name, name))
+	for (size_t i = 0; (invocation->verb = verb_at(i)); i++) {
+		if (text_equal(invocation->verb->name, name))
 			return 0;
-		strv_add(&names, call->verb->name);
+		strv_add(&names, invocation->verb->name);
 	}
 	AUTO(free) char *hint = text_suggest(name, &names);
 	return error_set(err, -EINVAL, "unknown command \"%s\"%s", name,
@@ -64,7 +64,7 @@ static int find_flag(const struct verb *verb, const char *word, const struct fla
 }
 
 /* Reads the flag at **rest and moves to the last word that it used. */
-static int take_flag(char ***rest, struct invocation *call, struct error *err)
+static int take_flag(char ***rest, struct invocation *invocation, struct error *err)
 {
 	const char *word = **rest;
 	size_t length = word[1] == '-' ? strcspn(word, "=") : 2;
@@ -72,94 +72,96 @@ static int take_flag(char ***rest, struct invocation *call, struct error *err)
 	const char *value = word[length] ? word + length + (word[length] == '=') : NULL;
 
 	const struct flag *flag = NULL;
-	TRY(find_flag(call->verb, name, &flag, err));
+	TRY(find_flag(invocation->verb, name, &flag, err));
 	if (!flag->value && value)
 		return error_set(err, -EINVAL, "%s takes no value", name);
 	if (flag->value && !value && !(value = *++*rest))
 		return error_set(err, -EINVAL, "%s needs a value: %s", name, flag->value);
-	strv_add(&call->flag_names, flag->name);
-	strv_add(&call->flag_values, value ? value : "");
+	strv_add(&invocation->flag_names, flag->name);
+	strv_add(&invocation->flag_values, value ? value : "");
 	return 0;
 }
 
-static int take_words(char **rest, struct invocation *call, struct error *err)
+static int take_words(char **rest, struct invocation *invocation, struct error *err)
 {
 	for (; *rest; rest++) {
 		const char *word = *rest;
-		if (text_equal(word, "--") && call->verb) {
-			struct strv *into =
-				call->verb->takes_command ? &call->command : &call->args;
+		if (text_equal(word, "--") && invocation->verb) {
+			struct strv *into = invocation->verb->takes_command ? &invocation->command
+									    : &invocation->args;
 			while (*++rest)
 				strv_add(into, *rest);
 			return into->count ? 0 : error_set(err, -EINVAL, "nothing follows --");
 		}
 		if (word[0] == '-' && word[1] && !isdigit((unsigned char)word[1])) {
-			TRY(take_flag(&rest, call, err));
-		} else if (call->verb) {
-			strv_add(&call->args, word);
+			TRY(take_flag(&rest, invocation, err));
+		} else if (invocation->verb) {
+			strv_add(&invocation->args, word);
 		} else if (text_equal(word, "help")) {
-			strv_add(&call->flag_names, "help");
-			strv_add(&call->flag_values, "");
+			strv_add(&invocation->flag_names, "help");
+			strv_add(&invocation->flag_values, "");
 		} else {
-			TRY(find_verb(word, call, err));
+			TRY(find_verb(word, invocation, err));
 		}
 	}
 	return 0;
 }
 
-static int check_usage(const struct invocation *call, struct error *err)
+static int check_usage(const struct invocation *invocation, struct error *err)
 {
-	const struct verb *verb = call->verb;
+	const struct verb *verb = invocation->verb;
 	AUTO(strv_free) struct strv formats = { 0 };
 	strv_add(&formats, "text", "json");
 	strv_extend(&formats, verb->formats);
-	if (!strv_contains(&formats, call->format)) {
+	if (!strv_contains(&formats, invocation->format)) {
 		AUTO(free) char *known = strv_join(&formats, ", ");
-		return error_set(err, -EINVAL, "unknown format \"%s\"; %s has %s", call->format,
-				 verb->name, known);
+		return error_set(err, -EINVAL, "unknown format \"%s\"; %s has %s",
+				 invocation->format, verb->name, known);
 	}
-	TRY(engine_check_name(call->engine, err));
-	if (call->args.count > verb->max_args)
+	TRY(engine_check_name(invocation->engine, err));
+	if (invocation->args.count > verb->max_args)
 		return error_set(err, -EINVAL, "unexpected \"%s\"; see snug %s --help",
-				 call->args.items[verb->max_args], verb->name);
-	if (call->args.count < verb->min_args)
+				 invocation->args.items[verb->max_args], verb->name);
+	if (invocation->args.count < verb->min_args)
 		return error_set(err, -EINVAL, "usage: snug %s %.*s", verb->name,
 				 (int)strcspn(verb->usage, "\n"), verb->usage);
 	return 0;
 }
 
-int invocation_parse(int argc, char **argv, struct invocation *call, struct error *err)
+int invocation_parse(int argc, char **argv, struct invocation *invocation, struct error *err)
 {
-	int r = argc ? take_words(argv + 1, call, err) : 0;
-	const char *dir = flag_value(call, "directory"), *format = flag_value(call, "format");
-	call->dir = dir ? dir : ".";
-	call->engine = flag_value(call, "engine");
-	call->format = format ? format : "text";
-	call->json = text_equal(format, "json");
-	if (r < 0 || !call->verb || flag_value(call, "help") || flag_value(call, "version"))
+	int r = argc ? take_words(argv + 1, invocation, err) : 0;
+	const char *dir = flag_value(invocation, "directory"),
+		   *format = flag_value(invocation, "format");
+	invocation->dir = dir ? dir : ".";
+	invocation->engine = flag_value(invocation, "engine");
+	invocation->format = format ? format : "text";
+	invocation->json = text_equal(format, "json");
+	if (r < 0 || !invocation->verb || flag_value(invocation, "help") ||
+	    flag_value(invocation, "version"))
 		return r;
-	return check_usage(call, err);
+	return check_usage(invocation, err);
 }
 
-void invocation_free(struct invocation *call)
+void invocation_free(struct invocation *invocation)
 {
-	strv_free(&call->args);
-	strv_free(&call->command);
-	strv_free(&call->flag_names);
-	strv_free(&call->flag_values);
+	strv_free(&invocation->args);
+	strv_free(&invocation->command);
+	strv_free(&invocation->flag_names);
+	strv_free(&invocation->flag_values);
 }
 
-const char *flag_value(const struct invocation *call, const char *name)
+const char *flag_value(const struct invocation *invocation, const char *name)
 {
-	for (size_t i = call->flag_names.count; i-- > 0;)
-		if (text_equal(call->flag_names.items[i], name))
-			return call->flag_values.items[i];
+	for (size_t i = invocation->flag_names.count; i-- > 0;)
+		if (text_equal(invocation->flag_names.items[i], name))
+			return invocation->flag_values.items[i];
 	return NULL;
 }
 
-void flag_list(const struct invocation *call, const char *name, struct strv *out)
+void flag_list(const struct invocation *invocation, const char *name, struct strv *out)
 {
-	for (size_t i = 0; i < call->flag_names.count; i++)
-		if (text_equal(call->flag_names.items[i], name))
-			strv_split(out, call->flag_values.items[i], ", ");
+	for (size_t i = 0; i < invocation->flag_names.count; i++)
+		if (text_equal(invocation->flag_names.items[i], name))
+			strv_split(out, invocation->flag_values.items[i], ", ");
 }

@@ -125,3 +125,9 @@ void out_progress_end(void)
 }
 
 const struct feedback out_feedback = { out_progress, out_note };
+
+void out_notes(const struct strv *notes)
+{
+	STRV_EACH(note, notes)
+		out_note("%s", note);
+}

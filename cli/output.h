@@ -29,6 +29,7 @@ void out_json_written(const char *path);
 
 /* Prints "snug: TEXT" as one line on stderr. */
 void out_note(const char *format, ...) PRINTF_LIKE(1, 2);
+void out_notes(const struct strv *notes);
 
 /* Reports a failure on stderr and, in JSON mode, as {"ok": false, "error"} on stdout. */
 void out_error(const struct error *err, bool json);

@@ -38,37 +38,38 @@ static void print_text(const struct audit *audit)
 		out("Note: %s.\n", note);
 }
 
-static int check_usage(const struct invocation *call, struct error *err)
+static int check_usage(const struct invocation *invocation, struct error *err)
 {
-	int forms = !!call->args.count + !!call->command.count + !!flag_value(call, "log");
+	int forms = !!invocation->args.count + !!invocation->command.count +
+		    !!flag_value(invocation, "log");
 	if (forms != 1)
 		return error_set(
 			err, -EINVAL,
 			"audit takes one of: TOOL ARGS_JSON, -- docker run ..., --log FILE");
-	if (!flag_value(call, "allow") != !flag_value(call, "reason"))
+	if (!flag_value(invocation, "allow") != !flag_value(invocation, "reason"))
 		return error_set(err, -EINVAL, "--allow and --reason TEXT go together");
-	if (flag_value(call, "allow") && !call->args.count)
+	if (flag_value(invocation, "allow") && !invocation->args.count)
 		return error_set(err, -EINVAL,
 				 "--allow edits snug.json, so it goes with TOOL ARGS_JSON");
 	return 0;
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
-	TRY(check_usage(call, err));
-	if (flag_value(call, "log"))
-		return run_audit_log(call, err);
+	TRY(check_usage(invocation, err));
+	if (flag_value(invocation, "log"))
+		return run_audit_log(invocation, err);
 
 	struct audit_request request = {
-		.call = call_request_of(call),
-		.command = &call->command,
-		.profile = flag_value(call, "profile"),
-		.allow_reason = flag_value(call, "reason"),
-		.stdio = workload_stdio(call),
+		.call = call_request_of(invocation),
+		.command = &invocation->command,
+		.profile = flag_value(invocation, "profile"),
+		.allow_reason = flag_value(invocation, "reason"),
+		.stdio = workload_stdio(invocation),
 	};
 	AUTO(audit_free) struct audit audit = { 0 };
 	TRY(audit_run(&request, &audit, err));
-	if (call->json)
+	if (invocation->json)
 		print_json(&audit, request.allow_reason != NULL);
 	else
 		print_text(&audit);

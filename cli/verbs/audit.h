@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/common.h"
+#include "cli/flags.h"
 
 /* `snug audit --log FILE` */
-int run_audit_log(const struct invocation *call, struct error *err);
+int run_audit_log(const struct invocation *invocation, struct error *err);

@@ -88,10 +88,11 @@ static void print_news(const struct log_group *group)
 	fflush(stdout);
 }
 
-int run_audit_log(const struct invocation *call, struct error *err)
+int run_audit_log(const struct invocation *invocation, struct error *err)
 {
 	AUTO(log_audit_free) struct log_audit audit = { 0 };
-	TRY(log_audit_read(flag_value(call, "log"), call->json ? NULL : print_news, &audit, err));
-	(call->json ? print_json : print_text)(&audit);
+	TRY(log_audit_read(flag_value(invocation, "log"), invocation->json ? NULL : print_news,
+			   &audit, err));
+	(invocation->json ? print_json : print_text)(&audit);
 	return audit.denied ? STATUS_FINDING : STATUS_FINE;
 }

@@ -1,12 +1,12 @@
 #include "runner/call.h"
-#include "cli/common.h"
+#include "cli/flags.h"
 
 #include <stdio.h>
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
 	(void)err;
-	struct call_request request = call_request_of(call);
+	struct call_request request = call_request_of(invocation);
 	AUTO(finished_call_free) struct finished_call done = { 0 };
 	call_tool_once(&request, &done);
 

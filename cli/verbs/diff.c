@@ -1,7 +1,7 @@
 #include "profile/seccomp/diff.h"
 #include "base/alloc.h"
 #include "base/text.h"
-#include "cli/common.h"
+#include "cli/flags.h"
 
 static const struct {
 	const char *name, *phrase;
@@ -92,16 +92,17 @@ static void print_json(const struct file_diff *diff)
 	out_json(result);
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
 	AUTO(engine_model_free) struct engine_model model = { 0 };
 	AUTO(file_diff_free) struct file_diff diff = { 0 };
-	TRY(engine_model_from_flags(call, &model, err));
-	TRY(profile_diff_files(call->args.items[0], call->args.items[1], &model, &diff, err));
-	if (call->json)
+	TRY(engine_model_from_flags(invocation, &model, err));
+	TRY(profile_diff_files(invocation->args.items[0], invocation->args.items[1], &model, &diff,
+			       err));
+	if (invocation->json)
 		print_json(&diff);
 	else
-		print_text(&diff, &call->args);
+		print_text(&diff, &invocation->args);
 	return diff.relation == RELATION_EQUAL ? STATUS_FINE : STATUS_FINDING;
 }
 
@@ -111,7 +112,7 @@ VERB(diff) = {
 	.summary = "compare two profiles by what they do",
 	.usage = "BEFORE AFTER",
 	.example = "snug diff seccomp/read_file.json seccomp.json",
-	.flags = (const struct flag[]){ FLAGS_TARGET, { 0 } },
+	.flags = (const struct flag[]){ FLAGS_MODEL, { 0 } },
 	.min_args = 2,
 	.max_args = 2,
 	.run = run,

@@ -1,5 +1,5 @@
 #include "verifier/doctor.h"
-#include "cli/common.h"
+#include "cli/flags.h"
 
 static void print_json(const struct doctor_report *report)
 {
@@ -34,11 +34,11 @@ static void print_text(const struct doctor_report *report)
 		out("No engine can run the sandbox here.\n");
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
 	AUTO(doctor_report_free) struct doctor_report report = { 0 };
-	TRY(doctor_examine(engine_choice_of(call), &report, err));
-	(call->json ? print_json : print_text)(&report);
+	TRY(doctor_examine(engine_choice_of(invocation), &report, err));
+	(invocation->json ? print_json : print_text)(&report);
 	return report.ok ? STATUS_FINE : STATUS_FINDING;
 }
 

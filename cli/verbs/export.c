@@ -1,7 +1,7 @@
 #include "project/export.h"
 #include "base/alloc.h"
 #include "base/yaml.h"
-#include "cli/common.h"
+#include "cli/flags.h"
 
 #include <unistd.h>
 
@@ -28,11 +28,11 @@ static struct json_object *instructions_to_json(const struct filter *filter)
 	return result;
 }
 
-static int add_bpf(const struct invocation *call, const struct filter *filter, struct buf *product,
-		   struct error *err)
+static int add_bpf(const struct invocation *invocation, const struct filter *filter,
+		   struct buf *product, struct error *err)
 {
-	bool to_file = flag_value(call, "output");
-	if (!to_file && call->json)
+	bool to_file = flag_value(invocation, "output");
+	if (!to_file && invocation->json)
 		add_json(product, instructions_to_json(filter));
 	else if (!to_file && isatty(STDOUT_FILENO))
 		return error_set(err, -EINVAL, "BPF is not text; give -o FILE or redirect it");
@@ -41,10 +41,10 @@ static int add_bpf(const struct invocation *call, const struct filter *filter, s
 	return 0;
 }
 
-static void add_objects(const struct invocation *call, struct json_object *objects,
+static void add_objects(const struct invocation *invocation, struct json_object *objects,
 			struct buf *product)
 {
-	if (!call->json) {
+	if (!invocation->json) {
 		JSON_EACH(object, objects)
 			yaml_add_document(product, object);
 		return;
@@ -56,26 +56,27 @@ static void add_objects(const struct invocation *call, struct json_object *objec
 	add_json(product, list);
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
-	struct export_request request = { .name = flag_value(call, "name"),
-					  .image = flag_value(call, "image") };
-	if (!export_format_find(flag_value(call, "to"), &request.format))
+	struct export_request request = { .name = flag_value(invocation, "name"),
+					  .image = flag_value(invocation, "image") };
+	if (!export_format_find(flag_value(invocation, "to"), &request.format))
 		return error_set(err, -EINVAL, "give --to oci, --to kubernetes or --to bpf");
 	AUTO(profile_choice_free) struct profile_choice choice = { 0 };
-	TRY(profile_choice_of(call, call->args.count ? call->args.items[0] : NULL, &choice, err));
+	TRY(profile_choice_of(invocation, invocation->args.count ? invocation->args.items[0] : NULL,
+			      &choice, err));
 	AUTO(exported_free) struct exported exported = { 0 };
 	TRY(export_profile(&choice, &request, &exported, err));
 
 	AUTO(buf_free) struct buf product = { 0 };
 	if (request.format == EXPORT_BPF)
-		TRY(add_bpf(call, exported.filter, &product, err));
+		TRY(add_bpf(invocation, exported.filter, &product, err));
 	else if (request.format == EXPORT_KUBERNETES)
-		add_objects(call, exported.document, &product);
+		add_objects(invocation, exported.document, &product);
 	else
 		add_json(&product, json_object_get(exported.document));
-	note_all(&exported.notes);
-	return write_product(call, product.data, product.length, err);
+	out_notes(&exported.notes);
+	return write_product(invocation, product.data, product.length, err);
 }
 
 VERB(export) = {
@@ -93,7 +94,7 @@ VERB(export) = {
 			FLAG_OUTPUT,
 			FLAG_PROFILE,
 			FLAG_TOOL,
-			FLAGS_TARGET,
+			FLAGS_MODEL,
 			{ 0 },
 		},
 	.max_args = 1,

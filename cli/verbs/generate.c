@@ -1,12 +1,12 @@
-#include "cli/common.h"
+#include "cli/flags.h"
 #include "project/write.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
 
 	AUTO(strv_free) struct strv written = { 0 };
-	TRY(project_generate(call->dir, &written, err));
-	if (call->json) {
+	TRY(project_generate(invocation->dir, &written, err));
+	if (invocation->json) {
 		AUTO(json_object_put) struct json_object *result = json_object_new_object();
 		json_set_bool(result, "ok", true);
 		json_set(result, "written", json_texts(&written));

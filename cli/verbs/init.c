@@ -1,13 +1,13 @@
 #include "base/alloc.h"
-#include "cli/common.h"
+#include "cli/flags.h"
 #include "tracer/first_manifest.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
 	AUTO(free) char *path = NULL;
-	TRY(first_manifest_write(call->args.items[0], call->dir, engine_choice_of(call), &path,
-				 err));
-	if (call->json)
+	TRY(first_manifest_write(invocation->args.items[0], invocation->dir,
+				 engine_choice_of(invocation), &path, err));
+	if (invocation->json)
 		out_json_written(path);
 	else
 		out("Wrote %s. Add cases like your real calls, then run "

@@ -1,6 +1,6 @@
 #include "profile/seccomp/lint.h"
 #include "base/text.h"
-#include "cli/common.h"
+#include "cli/flags.h"
 
 static void print_json(const char *path, const struct findings *findings, bool fine)
 {
@@ -41,16 +41,17 @@ static void print_text(const char *path, const struct findings *findings)
 	out("\n");
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
 	AUTO(profile_choice_free) struct profile_choice choice = { 0 };
-	TRY(profile_choice_of(call, call->args.count ? call->args.items[0] : NULL, &choice, err));
+	TRY(profile_choice_of(invocation, invocation->args.count ? invocation->args.items[0] : NULL,
+			      &choice, err));
 	AUTO(chosen_profile_free) struct chosen_profile chosen = { 0 };
 	TRY(chosen_profile_open(&choice, &chosen, err));
 	AUTO(findings_free) struct findings findings = { 0 };
 	profile_lint(chosen.profile, &chosen.model, &findings);
-	bool fine = findings_pass(&findings, flag_value(call, "strict") != NULL);
-	if (call->json)
+	bool fine = findings_pass(&findings, flag_value(invocation, "strict") != NULL);
+	if (invocation->json)
 		print_json(chosen.path, &findings, fine);
 	else
 		print_text(chosen.path, &findings);
@@ -67,7 +68,7 @@ VERB(lint) = {
 		(const struct flag[]){
 			{ "strict", NULL, "exit 1 on warnings too" },
 			FLAG_TOOL,
-			FLAGS_TARGET,
+			FLAGS_MODEL,
 			{ 0 },
 		},
 	.max_args = 1,

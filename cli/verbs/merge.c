@@ -1,20 +1,20 @@
 #include "profile/seccomp/merge.h"
 #include "base/alloc.h"
-#include "cli/common.h"
+#include "cli/flags.h"
 
 #include <string.h>
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
 	AUTO(engine_model_free) struct engine_model model = { 0 };
 	AUTO(profile_free) struct profile *merged = NULL;
 	AUTO(strv_free) struct strv notes = { 0 };
-	TRY(engine_model_from_flags(call, &model, err));
-	TRY(profile_merge_files(&call->args, flag_value(call, "intersect") != NULL, &model, &merged,
-				&notes, err));
-	note_all(&notes);
+	TRY(engine_model_from_flags(invocation, &model, err));
+	TRY(profile_merge_files(&invocation->args, flag_value(invocation, "intersect") != NULL,
+				&model, &merged, &notes, err));
+	out_notes(&notes);
 	AUTO(free) char *text = profile_to_text(merged);
-	return write_product(call, text, strlen(text), err);
+	return write_product(invocation, text, strlen(text), err);
 }
 
 VERB(merge) = {
@@ -27,7 +27,7 @@ VERB(merge) = {
 		(const struct flag[]){
 			{ "intersect", NULL, "allow only what all of them allow" },
 			FLAG_OUTPUT,
-			FLAGS_TARGET,
+			FLAGS_MODEL,
 			{ 0 },
 		},
 	.min_args = 2,

@@ -75,24 +75,24 @@ static void print_json(const struct project_recording *recording)
 	out_json(result);
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
-	if (call->command.count)
-		return run_record_command(call, err);
-	if (flag_value(call, "output") || flag_value(call, "allow") || flag_value(call, "deny") ||
-	    flag_value(call, "exit"))
+	if (invocation->command.count)
+		return run_record_command(invocation, err);
+	if (flag_value(invocation, "output") || flag_value(invocation, "allow") ||
+	    flag_value(invocation, "deny") || flag_value(invocation, "exit"))
 		return error_set(err, -EINVAL,
 				 "-o, --allow, --deny and --exit go with a command after --; "
 				 "a project takes these from snug.json");
 
-	struct record_request request = { call->dir, engine_choice_of(call),
-					  .exact = flag_value(call, "exact"),
-					  .repin = flag_value(call, "repin") };
+	struct record_request request = { invocation->dir, engine_choice_of(invocation),
+					  .exact = flag_value(invocation, "exact"),
+					  .repin = flag_value(invocation, "repin") };
 	AUTO(project_recording_free) struct project_recording recording = { 0 };
 	TRY(record_project(&request, &recording, err));
-	if (call->json)
+	if (invocation->json)
 		print_json(&recording);
-	else if (text_equal(call->format, "markdown"))
+	else if (text_equal(invocation->format, "markdown"))
 		record_print_markdown(&recording);
 	else
 		record_print_text(&recording);

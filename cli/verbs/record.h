@@ -1,11 +1,11 @@
 /* The parts of `snug record`. */
 #pragma once
 
-#include "cli/common.h"
+#include "cli/flags.h"
 #include "tracer/record_project.h"
 
 /* `snug record -o FILE -- ...` */
-int run_record_command(const struct invocation *call, struct error *err);
+int run_record_command(const struct invocation *invocation, struct error *err);
 
 /* A project's recording for people: in a terminal, or in a pull request. */
 void record_print_text(const struct project_recording *recording);

@@ -4,11 +4,11 @@
 #include "cli/denial.h"
 #include "cli/verbs/record.h"
 
-static int read_access_list(const struct invocation *call, const char *flag,
+static int read_access_list(const struct invocation *invocation, const char *flag,
 			    struct access_list *out, struct error *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
-	flag_list(call, flag, &names);
+	flag_list(invocation, flag, &names);
 	STRV_EACH(name, &names)
 		if (access_list_add_name(out, name, err) < 0)
 			return error_wrap(err, -EINVAL, "--%s", flag);
@@ -21,8 +21,7 @@ static void print_notes(const struct command_recording *recording, const char *p
 	for (size_t i = 0; i < recording->denials.count; i++) {
 		const struct denial *denial = &recording->denials.items[i];
 		AUTO(free)
-		char *text = call_text(&denial->seen.call),
-		     *own = sighting_name(&denial->seen);
+		char *text = call_text(&denial->seen.call), *own = sighting_name(&denial->seen);
 		const char *name = denial->has_remedy ? denial_remedy_name(denial) : own;
 		if (!json)
 			print_denial(denial, NULL);
@@ -65,33 +64,34 @@ static void print_json(const struct command_recording *recording, const char *pa
 	out_json(result);
 }
 
-int run_record_command(const struct invocation *call, struct error *err)
+int run_record_command(const struct invocation *invocation, struct error *err)
 {
-	const char *path = flag_value(call, "output"), *status = flag_value(call, "exit");
+	const char *path = flag_value(invocation, "output"),
+		   *status = flag_value(invocation, "exit");
 	uint64_t expected = 0;
-	if (!path || flag_value(call, "repin") || text_equal(call->format, "markdown"))
+	if (!path || flag_value(invocation, "repin") || text_equal(invocation->format, "markdown"))
 		return error_set(err, -EINVAL,
 				 "a command needs -o FILE, and takes neither --repin nor markdown");
 	if (status && !text_to_u64(status, &expected))
 		return error_set(err, -EINVAL, "--exit: \"%s\" is not a number", status);
 	AUTO(access_list_free) struct access_list allow = { 0 }, deny = { 0 };
-	TRY(read_access_list(call, "allow", &allow, err));
-	TRY(read_access_list(call, "deny", &deny, err));
+	TRY(read_access_list(invocation, "allow", &allow, err));
+	TRY(read_access_list(invocation, "deny", &deny, err));
 
 	struct record_command_request request = {
-		.words = &call->command,
+		.words = &invocation->command,
 		.output = path,
 		.allow = allow,
 		.deny = deny,
-		.exact = flag_value(call, "exact"),
+		.exact = flag_value(invocation, "exact"),
 		.status = expected,
-		.stdio = workload_stdio(call),
+		.stdio = workload_stdio(invocation),
 		.feedback = out_feedback,
 	};
 	AUTO(command_recording_free) struct command_recording recording = { 0 };
 	TRY(record_command(&request, &recording, err));
-	print_notes(&recording, path, call->json);
-	if (call->json)
+	print_notes(&recording, path, invocation->json);
+	if (invocation->json)
 		print_json(&recording, path);
 	return recording.ok ? STATUS_FINE : STATUS_FINDING;
 }

@@ -1,5 +1,5 @@
 #include "auditor/report.h"
-#include "cli/common.h"
+#include "cli/flags.h"
 
 #include <unistd.h>
 
@@ -39,26 +39,26 @@ static void print_json(const struct report *report)
 	out_json(result);
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
 	AUTO(profile_choice_free) struct profile_choice choice = { 0 };
-	TRY(profile_choice_of(call, NULL, &choice, err));
+	TRY(profile_choice_of(invocation, NULL, &choice, err));
 	AUTO(strv_free) struct strv files = { 0 };
-	strv_append(&files, &call->args);
+	strv_append(&files, &invocation->args);
 	strv_add(&files, choice.file);
 	AUTO(report_free) struct report report = { 0 };
 	TRY(report_make(&choice, &files, &report, err));
 
-	if (call->json && !flag_value(call, "output")) {
+	if (invocation->json && !flag_value(invocation, "output")) {
 		print_json(&report);
 		return STATUS_FINE;
 	}
-	if (!flag_value(call, "output") && isatty(STDOUT_FILENO))
+	if (!flag_value(invocation, "output") && isatty(STDOUT_FILENO))
 		return error_set(err, -EINVAL,
 				 "the report is a web page; give -o report.html or redirect it");
 	AUTO(buf_free) struct buf page = { 0 };
 	report_page(&report, &page);
-	return write_product(call, page.data, page.length, err);
+	return write_product(invocation, page.data, page.length, err);
 }
 
 VERB(report) = {
@@ -67,7 +67,7 @@ VERB(report) = {
 	.summary = "write one HTML page that shows what each tool may do, and why",
 	.usage = "[-o FILE] [PROFILE...]",
 	.example = "snug report -o report.html",
-	.flags = (const struct flag[]){ FLAG_OUTPUT, FLAG_PROFILE, FLAGS_TARGET, { 0 } },
+	.flags = (const struct flag[]){ FLAG_OUTPUT, FLAG_PROFILE, FLAGS_MODEL, { 0 } },
 	.max_args = SIZE_MAX,
 	.run = run,
 };

@@ -1,13 +1,13 @@
 #include "runner/serve.h"
 #include "base/text.h"
-#include "cli/common.h"
+#include "cli/flags.h"
 
 #include <unistd.h>
 
-static int read_count(const struct invocation *call, const char *flag, size_t least, size_t *out,
-		      struct error *err)
+static int read_count(const struct invocation *invocation, const char *flag, size_t least,
+		      size_t *out, struct error *err)
 {
-	const char *text = flag_value(call, flag);
+	const char *text = flag_value(invocation, flag);
 	uint64_t value = *out;
 	if (text && (!text_to_u64(text, &value) || value < least || value > 128))
 		return error_set(err, -EINVAL, "--%s must be from %zu to 128", flag, least);
@@ -15,17 +15,17 @@ static int read_count(const struct invocation *call, const char *flag, size_t le
 	return 0;
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
-	struct serve_request request = { call->dir,
-					 flag_value(call, "work"),
-					 engine_choice_of(call),
+	struct serve_request request = { invocation->dir,
+					 flag_value(invocation, "work"),
+					 engine_choice_of(invocation),
 					 .depth = 4,
 					 .jobs = 8,
 					 STDIN_FILENO,
 					 STDOUT_FILENO };
-	TRY(read_count(call, "pool", 0, &request.depth, err));
-	TRY(read_count(call, "jobs", 1, &request.jobs, err));
+	TRY(read_count(invocation, "pool", 0, &request.depth, err));
+	TRY(read_count(invocation, "jobs", 1, &request.jobs, err));
 	return serve_tools(&request, err);
 }
 

@@ -2,37 +2,38 @@
 #include "base/text.h"
 #include "cli/verbs/verify_print.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
-	if (!call->command.count && (flag_value(call, "limit") || flag_value(call, "work-path")))
+	if (!invocation->command.count &&
+	    (flag_value(invocation, "limit") || flag_value(invocation, "work-path")))
 		return error_set(err, -EINVAL,
 				 "--limit and --work-path go with a command after --");
 	AUTO(strv_free) struct strv accept = { 0 }, limits = { 0 };
-	flag_list(call, "accept", &accept);
-	flag_list(call, "limit", &limits);
+	flag_list(invocation, "accept", &accept);
+	flag_list(invocation, "limit", &limits);
 	struct verify_request request = {
-		.dir = call->dir,
-		.engine = engine_choice_of(call),
-		.profile = flag_value(call, "profile"),
+		.dir = invocation->dir,
+		.engine = engine_choice_of(invocation),
+		.profile = flag_value(invocation, "profile"),
 		.accept = &accept,
-		.self_test = flag_value(call, "self-test"),
-		.command = &call->command,
-		.needs_manifest = flag_value(call, "directory"),
+		.self_test = flag_value(invocation, "self-test"),
+		.command = &invocation->command,
+		.needs_manifest = flag_value(invocation, "directory"),
 		.limits = &limits,
-		.work_path = flag_value(call, "work-path"),
+		.work_path = flag_value(invocation, "work-path"),
 	};
 	AUTO(verify_report_free) struct verify_report report = { 0 };
 	TRY(verify_run(&request, &report, err));
 
 	const char *engine = engine_describe(report.box.engine);
-	if (call->json) {
+	if (invocation->json) {
 		AUTO(json_object_put) struct json_object *result = verify_report_to_json(&report);
 		out_json(result);
-	} else if (text_equal(call->format, "junit")) {
+	} else if (text_equal(invocation->format, "junit")) {
 		verify_print_junit(&report.results, engine);
 	} else {
 		verify_print_text(&report.results, engine,
-				  flag_value(call, "verbose") || request.self_test);
+				  flag_value(invocation, "verbose") || request.self_test);
 	}
 	return results_ok(&report.results) ? STATUS_FINE : STATUS_FINDING;
 }

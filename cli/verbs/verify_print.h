@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/common.h"
+#include "cli/flags.h"
 #include "verifier/results.h"
 
 /* Leads with what failed. Without `verbose`, only the core checks of those that pass get a line. */

@@ -1,7 +1,7 @@
 #include "auditor/why.h"
 #include "base/alloc.h"
-#include "cli/common.h"
 #include "cli/denial.h"
+#include "cli/flags.h"
 
 #define CONDITIONAL "depends on the arguments"
 
@@ -116,13 +116,13 @@ static void print_text(const struct explanation *why)
 	}
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *invocation, struct error *err)
 {
 	AUTO(profile_choice_free) struct profile_choice choice = { 0 };
-	TRY(profile_choice_of(call, NULL, &choice, err));
+	TRY(profile_choice_of(invocation, NULL, &choice, err));
 	AUTO(explanation_free) struct explanation why = { 0 };
-	TRY(why_explain(&choice, &call->args, &why, err));
-	(call->json ? print_json : print_text)(&why);
+	TRY(why_explain(&choice, &invocation->args, &why, err));
+	(invocation->json ? print_json : print_text)(&why);
 	return STATUS_FINE;
 }
 
@@ -132,7 +132,7 @@ VERB(why) = {
 	.summary = "show a call's verdict, the rule that decides it, and where it came from",
 	.usage = "[--profile FILE] SYSCALL [ARG...]",
 	.example = "snug why mkdir\nsnug why --profile seccomp.json clone 0x10000000",
-	.flags = (const struct flag[]){ FLAG_PROFILE, FLAG_TOOL, FLAGS_TARGET, { 0 } },
+	.flags = (const struct flag[]){ FLAG_PROFILE, FLAG_TOOL, FLAGS_MODEL, { 0 } },
 	.min_args = 1,
 	.max_args = 1 + ARGUMENT_COUNT,
 	.run = run,

@@ -1,4 +1,4 @@
-/* Steps that several verbs share. */
+/* The flags that several verbs share, and the requests that they turn into. */
 #pragma once
 
 #include "cli/cli.h"
@@ -22,30 +22,28 @@
 	{                                                                                       \
 		"work", "DIR", "keep /work in this folder: new, empty, or used for that before" \
 	}
-#define FLAGS_TARGET                                                                          \
+#define FLAGS_MODEL                                                                           \
 	{ "caps", "LIST", "the container's capabilities (default: none)" },                   \
 	{                                                                                     \
 		"arch", "NAME", "x86_64, aarch64, i386, x32 or arm (default: this machine's)" \
 	}
 
-struct engine_choice engine_choice_of(const struct invocation *call);
+struct engine_choice engine_choice_of(const struct invocation *invocation);
 
 /* From --caps, --arch, --runtime and --engine. `out` needs engine_model_free() even on failure. */
-MUST_CHECK int engine_model_from_flags(const struct invocation *call, struct engine_model *out,
-				       struct error *err);
+MUST_CHECK int engine_model_from_flags(const struct invocation *invocation,
+				       struct engine_model *out, struct error *err);
 
 /* From --profile, --tool and those. `file` may be NULL. `out` needs freeing even on failure. */
-MUST_CHECK int profile_choice_of(const struct invocation *call, const char *file,
+MUST_CHECK int profile_choice_of(const struct invocation *invocation, const char *file,
 				 struct profile_choice *out, struct error *err);
 
 /* From the operands TOOL and ARGS_JSON, which is "-" for stdin, and from --work. */
-struct call_request call_request_of(const struct invocation *call);
+struct call_request call_request_of(const struct invocation *invocation);
 
 /* Writes to the file of -o, atomically, or else to stdout. */
-MUST_CHECK int write_product(const struct invocation *call, const void *data, size_t length,
+MUST_CHECK int write_product(const struct invocation *invocation, const void *data, size_t length,
 			     struct error *err);
 
 /* A workload's streams: snug's own, but in JSON mode its stdout is stderr. */
-const int *workload_stdio(const struct invocation *call);
-
-void note_all(const struct strv *notes);
+const int *workload_stdio(const struct invocation *invocation);
