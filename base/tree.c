@@ -102,6 +102,13 @@ static int move_to_top(const struct tree_entry *entry)
 	return renameat(entry->dir, entry->name, in_top->dir, name) < 0 ? -errno : 0;
 }
 
+/* A folder that we may not change or list can still go if it is empty. */
+static int remove_fail(const struct tree_entry *entry, int cause, void *context)
+{
+	(void)context;
+	return cause == ENOENT || unlinkat(entry->dir, entry->name, AT_REMOVEDIR) == 0 ? 0 : -cause;
+}
+
 static int remove_visit(const struct tree_entry *entry, void *context)
 {
 	const struct statx *own = &entry->status;
@@ -114,9 +121,9 @@ static int remove_visit(const struct tree_entry *entry, void *context)
 	if (own->stx_dev_major != above->stx_dev_major ||
 	    own->stx_dev_minor != above->stx_dev_minor)
 		return -EBUSY;
-	/* If this fails, so does what follows, unless the folder is empty. */
-	if ((own->stx_mode & S_IRWXU) != S_IRWXU)
-		fchmodat(entry->dir, entry->name, S_IRWXU, 0);
+	if ((own->stx_mode & S_IRWXU) != S_IRWXU &&
+	    fchmodat(entry->dir, entry->name, S_IRWXU, 0) < 0)
+		return remove_fail(entry, errno, context);
 	return entry->depth == REMOVAL_DEPTH ? move_to_top(entry) : TREE_ENTER;
 }
 
@@ -130,13 +137,6 @@ static int remove_leave(const struct tree_entry *entry, void *context)
 	else if (errno != ENOENT)
 		return -errno;
 	return 0;
-}
-
-/* A folder that we may not list can still go if it is empty. */
-static int remove_fail(const struct tree_entry *entry, int cause, void *context)
-{
-	(void)context;
-	return cause == ENOENT || unlinkat(entry->dir, entry->name, AT_REMOVEDIR) == 0 ? 0 : -cause;
 }
 
 int tree_remove(const char *path)
