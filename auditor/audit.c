@@ -4,7 +4,6 @@
 #include "profile/seccomp/lint.h"
 #include "project/write.h"
 #include "sandbox/guest_paths.h"
-#include "sandbox/work/workdir.h"
 #include "tracer/command_trace.h"
 
 #include <signal.h>
@@ -116,13 +115,13 @@ static int audit_tool(const struct audit_request *request, const char *profile, 
 	struct project_sandbox *box = &audit->box;
 	const struct tool *tool;
 	AUTO(json_object_put) struct json_object *args = NULL;
-	AUTO(free) char *work = NULL;
+
 	unsigned needs = (profile ? 0 : NEED_LOCK) | (request->allow_reason ? NEED_WRITE : 0);
 	TRY(project_open(call->dir, needs, &box->project, err));
 	TRY(manifest_callable(box->project->manifest, call->tool, &tool, err));
 	TRY(protocol_read_args(call, &args, err));
 	if (call->work)
-		TRY(workdir_adopt(call->work, &work, err));
+		TRY(workdir_open(call->work, &audit->work, err));
 	TRY(project_sandbox_open_engine(box, call->engine, false, err));
 
 	AUTO(filter_free) struct filter *filter = NULL;
@@ -130,7 +129,7 @@ static int audit_tool(const struct audit_request *request, const char *profile, 
 	note_runtime_needs(audit, filter, 0);
 
 	struct sandbox sandbox = box->sandbox;
-	sandbox.work = work;
+	sandbox.work = audit->work.path;
 	AUTO(container_release) struct container *container = NULL;
 	TRY(trace_start(&sandbox, &(struct trace_plan){ filter }, &container, err));
 	protocol_send(container, tool->name, args);
@@ -219,4 +218,5 @@ void audit_free(struct audit *audit)
 	strv_free(&audit->added);
 	strv_free(&audit->notes);
 	project_sandbox_close(&audit->box);
+	workdir_release(&audit->work);
 }

@@ -4,6 +4,7 @@
 #include "profile/denial.h"
 #include "sandbox/project_sandbox.h"
 #include "sandbox/protocol.h"
+#include "sandbox/work/workdir.h"
 
 struct audit_request {
 	struct call_request call; /* for a command, only its feedback counts */
@@ -17,6 +18,7 @@ struct audit_request {
 
 struct audit {
 	struct project_sandbox box; /* a command has no project */
+	struct workdir work;
 	bool ok;
 	int status;
 	bool has_result;

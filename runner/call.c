@@ -2,15 +2,15 @@
 
 #include "base/alloc.h"
 #include "base/interrupt.h"
-#include "sandbox/work/workdir.h"
 
 /* `*kind` says which step failed. */
-static int make_call(const struct call_request *request, struct project_sandbox *box,
-		     const char **kind, struct tool_result *result, struct error *err)
+static int make_call(const struct call_request *request, struct finished_call *call,
+		     const char **kind, struct error *err)
 {
+	struct project_sandbox *box = &call->box;
 	const struct tool *tool;
 	AUTO(json_object_put) struct json_object *args = NULL;
-	AUTO(free) char *profile = NULL, *work = NULL;
+	AUTO(free) char *profile = NULL;
 	*kind = "project";
 	TRY(project_open(request->dir, NEED_LOCK, &box->project, err));
 	*kind = "request";
@@ -20,22 +20,22 @@ static int make_call(const struct call_request *request, struct project_sandbox 
 	TRY(project_read_profile(box->project, tool->name, &profile, err));
 	*kind = "work";
 	if (request->work)
-		TRY(workdir_adopt(request->work, &work, err));
+		TRY(workdir_open(request->work, &call->work, err));
 
 	/* The locked image may start while its name is checked, but gets no request before that. */
 	*kind = "engine";
 	AUTO(container_release) struct container *container = NULL;
 	TRY(project_sandbox_open_engine(box, request->engine, true, err));
 	if (!box->confirmed)
-		TRY(project_sandbox_start(box, profile, work, &container, err));
+		TRY(project_sandbox_start(box, profile, call->work.path, &container, err));
 	*kind = "image";
 	TRY(project_sandbox_check_image(box, err));
 	*kind = "engine";
 	if (!container)
-		TRY(project_sandbox_start(box, profile, work, &container, err));
+		TRY(project_sandbox_start(box, profile, call->work.path, &container, err));
 	protocol_send(container, tool->name, args);
 	TRY(container_wait(container, err));
-	*result = protocol_result(&container->outcome);
+	call->result = protocol_result(&container->outcome);
 	return 0;
 }
 
@@ -43,7 +43,7 @@ void call_tool_once(const struct call_request *request, struct finished_call *ou
 {
 	struct error err;
 	const char *kind;
-	if (make_call(request, &out->box, &kind, &out->result, &err) < 0)
+	if (make_call(request, out, &kind, &err) < 0)
 		out->result =
 			protocol_failure(interrupt_pending() ? "interrupted" : kind, err.text);
 }
@@ -52,4 +52,5 @@ void finished_call_free(struct finished_call *call)
 {
 	tool_result_free(&call->result);
 	project_sandbox_close(&call->box);
+	workdir_release(&call->work);
 }

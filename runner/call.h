@@ -3,10 +3,14 @@
 
 #include "sandbox/project_sandbox.h"
 #include "sandbox/protocol.h"
+#include "sandbox/work/workdir.h"
 
 struct finished_call {
 	struct tool_result result;
-	struct project_sandbox box; /* private */
+
+	/* Private. */
+	struct project_sandbox box;
+	struct workdir work;
 };
 
 /* Whatever goes wrong is a failure in the result. */

@@ -103,7 +103,7 @@ static int check_known(int dir, const char *real, const char *path, struct error
 		path);
 }
 
-int workdir_adopt(const char *path, char **out, struct error *err)
+static int adopt(const char *path, struct workdir *out, struct error *err)
 {
 	AUTO(free) char *name = xstrdup(path);
 	for (size_t length = strlen(name); length > 1 && name[length - 1] == '/'; length--)
@@ -128,7 +128,8 @@ int workdir_adopt(const char *path, char **out, struct error *err)
 	if (chmod(self, 0700) < 0 ||
 	    (geteuid() == 0 && chown(self, sandbox_uid(), sandbox_gid()) < 0))
 		return error_errno(err, "%s", path);
-	*out = MOVE(real);
+	*out = (struct workdir){ MOVE(real), dir };
+	dir = -1;
 	return 0;
 }
 
@@ -152,7 +153,7 @@ static _Noreturn void remove_later(const char *path, int line)
 int workdir_open(const char *path, struct workdir *out, struct error *err)
 {
 	if (path)
-		return workdir_adopt(path, &out->path, err);
+		return adopt(path, out, err);
 	AUTO(free) char *parent = NULL;
 	TRY(scratch_name(&parent, err));
 	int ends[2];
@@ -170,6 +171,11 @@ int workdir_open(const char *path, struct workdir *out, struct error *err)
 
 void workdir_release(struct workdir *work)
 {
+	if (work->path && !work->janitor) {
+		AUTO(free) char *self = xasprintf("/proc/self/fd/%d", work->adopted);
+		chmod(self, 0700);
+		close(work->adopted);
+	}
 	if (work->janitor > 0 && write(work->line, "", 1) == 1)
 		child_wait(work->janitor);
 	if (work->janitor > 0)

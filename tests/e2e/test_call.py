@@ -123,8 +123,8 @@ def test_what_a_tool_leaves_cannot_hurt_the_host(on_engine, tmp_path):
                   'for _ in range(5000): os.mkdir("d");os.chdir("d")\nos.chmod("/work",0o777);print("done")')
     assert on_engine.call("run_shell", mess) == {"output": "done"}
     work = ("--work", tmp_path / "state")
-    on_engine.call("run_shell", mess, *work)
-    assert on_engine.shell("stat -c %a /work", *work) == "700"
+    assert on_engine.call("run_shell", mess, *work) == {"output": "done"}
+    assert (tmp_path / "state").stat().st_mode & 0o777 == 0o700
     assert (tmp_path / "outside" / "keep").read_text() == "kept" and (tmp_path / "outside").stat().st_uid == 0
     sh("rm", "-rf", tmp_path / "state")
 
