@@ -105,8 +105,11 @@ static int collect(pid_t pid, struct pollfd fds[2], struct capture *job, struct 
 			job->status = ended < 0 ? -errno : child_status(status);
 			return 0;
 		}
-		TRY(interrupt_poll(fds, 2, open ? clock_poll_timeout(deadline) : pause++ / 16,
-				   err));
+		/* Other failures pass: a signal makes poll() fail under a profile that lacks
+		 * restart_syscall. */
+		int timeout = open ? clock_poll_timeout(deadline) : pause++ / 16;
+		if (interrupt_poll(fds, 2, timeout, err) == -EINTR)
+			return -EINTR;
 		for (int i = 0; i < 2; i++)
 			if (fds[i].revents && buf_read(into[i], fds[i].fd) <= 0)
 				fds[i].fd = -1;
