@@ -11,7 +11,7 @@ include mk/images.mk mk/test.mk mk/lint.mk mk/install.mk mk/cross.mk mk/fuzz.mk
 
 # Installs what the other goals on the command line need; alone, what the tests need.
 GOALS = $(or $(filter-out deps,$(MAKECMDGOALS)),test)
-TESTING = $(filter test unit sanitize soak bench,$(GOALS))
+TESTING = $(filter test test-sanitized unit sanitize soak bench,$(GOALS))
 deps:
 	@scripts/install-deps run $(if $(TESTING),test) \
 		$(filter lint cross fuzz vm vm-aarch64 deb,$(GOALS:fuzzer=fuzz))

@@ -14,8 +14,10 @@ unit: $(UNIT_TESTS)
 	@for test in $^; do $(EMULATOR) $$test || exit 1; done
 
 # A small quarantine, since the evaluator forks thousands of times.
+# Linked as shared libraries, gcc's two runtimes would not both write to the tests' log_path.
 sanitize: | $(AFTER_DEPS)
-	@ASAN_OPTIONS=quarantine_size_mb=8 $(MAKE) BUILD=$(BUILD)/sanitize SANITIZE='$(SANITIZERS)' unit
+	@ASAN_OPTIONS=quarantine_size_mb=8 $(MAKE) BUILD=$(BUILD)/sanitize SANITIZE='$(SANITIZERS)' \
+		LDFLAGS='-static-libasan -static-libubsan' all unit
 
 # Workloads for the tracer: static, so that they run in any image.
 PROGRAM_FLAGS = -std=gnu17 -D_GNU_SOURCE -O1 -Wall -static -pthread
@@ -52,9 +54,14 @@ test-setup: $(BUILD)/snug images $(TEST_PROGRAMS) $(IMAGES)/lab.tar \
 	$(IMAGES)/reference-next/index.json $(IMAGES)/python-tools-next/index.json
 
 PYTEST = scripts/as-root $(PYTHON) -B -m pytest
+SANITIZED_PYTEST = scripts/as-root env SNUG_TEST_SANITIZED=1 $(PYTHON) -B -m pytest -m 'not plain_only'
 
 test: unit sanitize test-setup
 	$(PYTEST) $(TESTS)
+	$(if $(TESTS),,$(SANITIZED_PYTEST))
+
+test-sanitized: sanitize test-setup
+	$(SANITIZED_PYTEST) $(TESTS)
 
 # The same tests with the counts that show up rare faults: 300 starts, 100 gates, 5,000 calls.
 soak: test-setup
@@ -71,4 +78,4 @@ vm: $(BUILD)/vm/disk deb $(IMAGES)/reference/index.json
 bench: test-setup
 	scripts/as-root env PYTHONPATH=tests $(PYTHON) -B -m bench $(BENCHMARKS)
 
-.PHONY: unit sanitize test-setup test soak vm bench
+.PHONY: unit sanitize test-setup test test-sanitized soak vm bench

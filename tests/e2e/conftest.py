@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import ENGINES, ROOT, Project, docker, keepers, reference_manifest, wait_until
+from support import ENGINES, SANITIZED, SNUG, Project, docker, keepers, reference_manifest, wait_until
 
 
 @pytest.fixture(scope="session")
@@ -26,9 +26,10 @@ def need():
 @pytest.fixture(scope="session")
 def others_profiles():
     """Other people's profiles, which are not ours to ship."""
-    folder = Path(os.environ.get("SNUG_TEST_PROFILES", ROOT.parent / "shared" / "profiles"))
-    if not folder.is_dir():
+    if not os.environ.get("SNUG_TEST_PROFILES"):
         pytest.skip("set SNUG_TEST_PROFILES to a folder of third-party profiles")
+    folder = Path(os.environ["SNUG_TEST_PROFILES"])
+    assert any(folder.glob("*.json")), f"SNUG_TEST_PROFILES: no profile in {folder}"
     return folder
 
 
@@ -44,8 +45,28 @@ def leftovers(scratch):
     return {*map(str, cgroups), *map(str, scratch.glob("snug-*")), *mounts, *keepers(), *docker.containers()}
 
 
+@pytest.fixture(scope="session", autouse=True)
+def sanitizer_logs(tmp_path_factory):
+    """Reports go to files: a keeper has no stderr, and a test may expect snug to fail."""
+    folder = tmp_path_factory.mktemp("sanitizers")
+    if SANITIZED:
+        assert all(name in SNUG.read_bytes() for name in (b"__asan_report_load", b"__ubsan_handle_"))
+        os.environ["ASAN_OPTIONS"] = f"log_path={folder}/report:quarantine_size_mb=8"
+        os.environ["UBSAN_OPTIONS"] = f"log_path={folder}/report:print_stacktrace=1"
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def scratch(monkeypatch, docker_engine):
+def no_sanitizer_report(sanitizer_logs):
+    yield
+    reports = {path: path.read_text(errors="replace") for path in sanitizer_logs.iterdir()}
+    for path in reports:
+        path.unlink()
+    assert not reports, "\n".join(reports.values())
+
+
+@pytest.fixture(autouse=True)
+def scratch(monkeypatch, docker_engine, no_sanitizer_report):
     """Gives snug a temporary folder of its own, and fails any test after which something is left."""
     folder = Path(tempfile.mkdtemp(prefix="scratch-"))
     monkeypatch.setenv("TMPDIR", str(folder))

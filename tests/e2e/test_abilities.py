@@ -8,6 +8,7 @@ import shutil
 import pytest
 from support import allowed, command_project, failed, layout, runtime, snug_json, workloads
 
+pytestmark = pytest.mark.plain_only("slow, and about the profiles rather than snug's own code")
 SCENES = ["scenes", "calls"]
 
 

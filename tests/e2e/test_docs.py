@@ -11,6 +11,7 @@ import pytest
 import yaml
 from support import BUILD, ROOT, Project, reference_manifest, sh
 
+pytestmark = pytest.mark.plain_only("repeats what other modules run")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

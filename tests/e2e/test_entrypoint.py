@@ -7,6 +7,8 @@ import shlex
 import pytest
 from support import runtime
 
+pytestmark = pytest.mark.plain_only("guests are not sanitized")
+
 
 def ask(recorded, request, work=None):
     text = request if isinstance(request, str) else json.dumps(request)

@@ -8,6 +8,7 @@ import jsonschema
 import pytest
 from support import BUILD, ROOT, SNUG, reference_manifest, sh, snug, write_json
 
+pytestmark = pytest.mark.plain_only("builds its own snug")
 VERBS = "init record generate verify call serve audit why lint diff merge export report doctor".split()
 SCHEMA = json.loads((ROOT / "docs" / "snug.schema.json").read_text())
 

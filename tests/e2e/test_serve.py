@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import EXTRAS, ROOT, SNUG, Project, docker, keepers, reference_manifest, sh, wait_until
+from support import EXTRAS, ROOT, SANITIZED, SNUG, Project, docker, keepers, reference_manifest, sh, wait_until
 from support.mcp import Server
 
 VERSION = "io.modelcontextprotocol/protocolVersion"
@@ -135,4 +135,6 @@ def test_mixed_calls_each_reach_their_own_caller_and_leak_nothing(tmp_path, engi
 
     with Server(project, "--pool", "2") as server:
         (descriptors, pages), (later_descriptors, later_pages) = footprint(range(8)), footprint(range(8, 16))
-        assert later_descriptors == descriptors and later_pages < pages + 256 and not server.strays
+        assert later_descriptors == descriptors and not server.strays
+        # ASan holds freed memory back, and reports leaks itself.
+        assert SANITIZED or later_pages < pages + 256

@@ -9,7 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
-SNUG = BUILD / "snug"
+SANITIZED = bool(os.environ.get("SNUG_TEST_SANITIZED"))
+SNUG = BUILD / "sanitize" / "snug" if SANITIZED else BUILD / "snug"
 IMAGES = BUILD / "images"
 PROGRAMS = BUILD / "programs"
 EXTRAS = BUILD / "extras"
