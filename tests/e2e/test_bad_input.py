@@ -7,7 +7,7 @@ import resource
 import subprocess
 
 import pytest
-from support import SNUG, Project, command_project, failed, layout, peak_mib, sh, snug, snug_json, write_json
+from support import DATA, SNUG, Project, command_project, failed, layout, peak_mib, sh, snug, snug_json, write_json
 from support.profiles import profile, rule
 
 SAVED = {
@@ -56,6 +56,7 @@ def capped(*argv, **options):
 MANY = {"image": "i", "tools": {f"t{n}": {"cases": [{"args": {}}]} for n in range(1001)}}
 
 
+@pytest.mark.plain_only("ASan cannot start under a limit on address space")
 @pytest.mark.parametrize("name, content, cause", [
     ("snug.json", None, "limit of 16m"), ("snug.lock", None, "limit of 64m"), ("seccomp.json", None, "limit of 4m"),
     ("snug.json", "[" * 1000000, "limit of 64 levels"), ("seccomp.json", '{"a":' * 100000, "limit of 64 levels"),
@@ -76,6 +77,7 @@ def test_files_past_a_limit_are_refused_under_a_cap(project, name, content, caus
     assert cause in text and name in text
 
 
+@pytest.mark.plain_only("ASan cannot start under a limit on address space")
 def test_streams_past_a_limit_are_refused_under_a_cap(project):
     with open("/dev/zero") as endless:
         assert "limit of 32m" in capped(*project.argv("call", "read_file", "-"), stdin=endless)
@@ -86,8 +88,9 @@ def test_streams_past_a_limit_are_refused_under_a_cap(project):
     assert json.loads(sh("sh", "-c", script, SNUG).stdout)["unreadable"] == 1
 
 
-def test_an_answer_cannot_fill_the_host_s_memory(project):
-    flood = "print('{\"output\": [' + '{},' * 10000000 + '0]}')"
+@pytest.mark.parametrize("opening, count", [('{"output": [', 10000000), ("{'\"':[", 1000000)])
+def test_an_answer_cannot_fill_the_host_s_memory(project, opening, count):
+    flood = f"print({opening!r} + '{{}},' * {count} + '0]}}')"
     peak, output = peak_mib(SNUG, *project.save(entrypoint=["python3", "-c", flood]).argv("call", "run_shell", "{}"))
     assert json.loads(output)["kind"] == "protocol" and peak < 256
 
@@ -102,7 +105,7 @@ def test_a_newer_lock_is_refused_and_kept(project):
 
 
 def test_a_lock_of_format_1_gives_working_profiles(tmp_path):
-    sh("cp", *(SNUG.parents[1] / "tests/data/format-1").iterdir(), tmp_path)
+    sh("cp", *(DATA / "format-1").iterdir(), tmp_path)
     snug("-C", tmp_path, "generate")
     seen = json.loads((tmp_path / "snug.lock").read_text())["tools"]["main"]["calls"]
     for call in seen:
@@ -148,6 +151,7 @@ def test_a_second_recording_is_turned_away(tmp_path):
     assert project.json("generate")["written"] == []
 
 
+@pytest.mark.plain_only("measures memory")
 def test_100_tools_with_1000_cases_record_in_little_memory(tmp_path):
     tools = {f"t{n}": {"cases": [{"argv": ["touch", str(k)]} for k in range(10)]} for n in range(100)}
     project = Project(tmp_path, {"image": layout("reference"), "tools": tools})

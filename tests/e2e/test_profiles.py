@@ -1,13 +1,14 @@
 """why, lint, diff and merge, on anyone's profiles."""
 
+import errno
 import json
 import random
 import re
 
 import pytest
-from support import sh, snug, snug_json, write_json
+from support import PROGRAMS, sh, snug, snug_json, write_json
 from support.profiles import NEEDED, disagreements, profile, random_profile, rule
-from support.runtime import RUNTIMES
+from support.runtime import RUNTIMES, run
 
 STARTS = rule(" ".join(NEEDED))
 
@@ -112,6 +113,25 @@ def test_why_gives_the_origin_tools_and_stack(recorded):
 ])
 def test_lint_finds(save, content, expected):
     assert found(save(content), *expected)
+
+
+@pytest.mark.parametrize("rules, args, by_the_text, named", [
+    ([[(0, "LT", 40)], [(0, "GE", 2**32 + 2)]], "40", errno.EPERM, "getsid(40) gets allow"),
+    ([[(0, "LE", 2**32 + 2)], [(0, "LE", 40), (1, "GT", 2)]], "39,1", errno.ESRCH, "getsid(39, 1) gets errno EPERM"),
+])
+def test_lint_finds_the_rules_that_libseccomp_garbles(recorded, save, numbers, rules, args, by_the_text, named):
+    path = save(profile("ERRNO", STARTS, *(rule("getsid", "ALLOW", *tests) for tests in rules)))
+    done = run(recorded.rootfs(), ["./calls", f"{numbers['getsid']},{args}"], path, work=PROGRAMS)
+    garbled = int(done.stdout) != by_the_text
+    assert found(path, "miscompiled", "error", named) == garbled
+    if not garbled:
+        pytest.skip("this libseccomp compiles these rules as they are written")
+
+
+def test_ranges_that_compile_as_written_are_not_called_garbled(save):
+    path = save(profile("ERRNO", STARTS, rule("getsid", "ALLOW", (0, "LT", 40)), rule("getsid", "ALLOW", (0, "GT", 50))))
+    assert [why(path, "getsid", n) for n in (39, 40, 50, 51)] == ["allow", 1, 1, "allow"]
+    assert not found(path, "miscompiled", "error")
 
 
 def test_only_the_rule_that_equals_the_default_is_redundant(save):

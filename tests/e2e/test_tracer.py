@@ -25,9 +25,9 @@ def trace(out, *argv, flags=(), exit=0):
 
 
 def strace(tmp_path, *argv):
-    """With clone3 refused, as snug does it."""
-    sh("strace", "-f", "-qq", "-e", "raw=all", "-e", "inject=clone3:error=ENOSYS", "-o", tmp_path / "strace", *argv,
-       check=False)
+    """With clone3 refused, and the socket to nscd, as snug does it."""
+    sh("strace", "-f", "-qq", "-e", "raw=all", "-e", "inject=clone3:error=ENOSYS", "-e", "inject=socket:error=EPERM",
+       "-o", tmp_path / "strace", *argv, check=False)
     return re.findall(r"^\d+ +(\w+)\(([^)<]*)", (tmp_path / "strace").read_text(), re.M)
 
 
@@ -49,6 +49,8 @@ def test_a_scene_plays_as_it_does_untraced(out, tmp_path, scene, status, marks):
     result = trace(out, SCENES, scene, exit=status)
     assert result["status"] == plain.returncode == status
     assert set(marks.split()) <= set(result["calls"])
+    # A thread waits on a futex only if it finds the lock taken, and a sleep is restarted only if a signal lands in it.
+    # strace loses the child that the scene "untraced" starts with CLONE_UNTRACED, and with it that child's fchmod.
     by_chance = {"futex", "restart_syscall", "fchmod" if scene == "untraced" else ""}
     assert set(result["calls"]) - by_chance == {name for name, _ in strace(tmp_path, SCENES, scene)} - by_chance
 
@@ -56,9 +58,7 @@ def test_a_scene_plays_as_it_does_untraced(out, tmp_path, scene, status, marks):
 @pytest.mark.parametrize("argv", [["ls", "-lR", "/usr/share/doc"], ["sh", "-c", "find /usr/include | sort | wc"],
                                   ["/usr/bin/python3", "-c", "import json, subprocess; subprocess.run('true')"]])
 def test_real_programs_give_strace_s_set(out, tmp_path, argv):
-    # snug refuses the socket to nscd, so the connect that would follow is never made.
-    ignored = {"connect", "futex", "rt_sigreturn", "poll", "clone", "mremap"}
-    assert set(trace(out, *argv)["calls"]) - ignored == {name for name, _ in strace(tmp_path, *argv)} - ignored
+    assert set(trace(out, *argv)["calls"]) == {name for name, _ in strace(tmp_path, *argv)}
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -133,11 +133,17 @@ def test_a_late_hot_call_loses_nothing(tmp_path):
     assert {"flock", "fsync", "fdatasync", "ftruncate", "getppid", "getuid"} <= set(calls)
 
 
+def test_record_and_diff_give_one_size_even_for_calls_that_libseccomp_lacks(out):
+    size = trace(out, CALLS, "451,-1", "452,-1")["size"]
+    assert f"({size} and {size} calls allowed)" in snug("diff", out, out).stdout
+
+
 def test_streams_pass_through(out):
     done = snug("record", "-o", out, "--", "sh", "-c", "cat; echo aside >&2", input="in\0put")
     assert done.stdout == "in\0put" and done.stderr.startswith("aside\n")
 
 
+@pytest.mark.plain_only("LeakSanitizer does not work under strace")
 def test_a_recording_never_succeeds_without_a_profile(tmp_path, out, recorded):
     snug("record", "-o", "relative.json", "--", "true", cwd=tmp_path)
     assert "execve" in allowed(tmp_path / "relative.json")

@@ -215,9 +215,19 @@ def test_podman_commands_are_verified(profile):
     assert failed(gate([*client, *hardened(profile, more=limits, caps=[])[1:]], image)) == {"capabilities"}
 
 
+CONTROLLED = """start mount mount.api mount.pivot_root mount.chroot unshare unshare.clone unshare.clone3 unshare.setns
+    ptrace ptrace.process_vm ptrace.pidfd_getfd socket socket.unix socket.inet socket.inet6 socket.netlink socket.other
+    socket.io_uring bpf perf keyrings userfaultfd modules kexec tiocsti numa admin abi.i386 abi.x32 shadow shadow.backups
+    capabilities no-new-privileges user read-only tmp.noexec tmp.nosuid tmp.size network namespace.pid namespace.ipc
+    namespace.uts environment engine-socket host-mounts masked-paths devices fork-bomb memory memory.swap cpu""".split()
+# The first two read only the options of a user's command, which FLAGS weakens. The others read a project's files.
+UNCONTROLLED = "privileged lsm image profiles tool.read_file tool.write_file tool.run_shell".split()
+
+
 def test_the_self_test_turns_every_check_red(on_engine):
     report = on_engine.json("verify", "--self-test")
-    assert len(report["checks"]) >= 50 and all("goes red" in entry["detail"] for entry in report["checks"])
+    assert [entry["id"] for entry in report["checks"] if entry["detail"].startswith("goes red")] == CONTROLLED
+    assert set(statuses(on_engine.json("verify"))) == {*CONTROLLED, *UNCONTROLLED}
 
 
 def test_an_edited_profile_fails_and_is_still_probed(project, tmp_path):
