@@ -47,13 +47,13 @@ static const char *pinned_image(const struct job *job)
 static int to_kubernetes(const struct job *job, struct error *err)
 {
 	const struct chosen_profile *chosen = job->chosen;
-	const struct manifest *manifest = chosen->project ? chosen->project->manifest : NULL;
+	const struct project *project = chosen->project;
 	const char *name = job->request->name ? job->request->name : chosen->tool;
-	struct limits limits = manifest ? manifest->limits : LIMITS_DEFAULT;
+	struct limits limits = project ? project->manifest->limits : LIMITS_DEFAULT;
 	struct workload workload = {
 		.name = name ? name : "tools",
 		.image = pinned_image(job),
-		.command = manifest ? &manifest->entrypoint : NULL,
+		.command = project ? &project->manifest->entrypoint : NULL,
 		.work_path = WORK_PATH,
 		.memory = limits.memory,
 		.tmp = limits.tmp,
@@ -61,7 +61,7 @@ static int to_kubernetes(const struct job *job, struct error *err)
 		.cpus = limits.cpus,
 		.timeout = limits.timeout,
 	};
-	if (manifest && manifest->builtin)
+	if (project && project->manifest->builtin)
 		strv_add(&job->out->notes,
 			 "a cluster cannot mount the builtin entrypoint; build it into the image");
 	return kubernetes_export(chosen->profile, &chosen->model, &workload, &job->out->document,
