@@ -65,6 +65,8 @@ static int refuse_token(struct reader *in, const char *otherwise)
 		return refuse(in, in->end, "the JSON ends too early");
 	if (*place == '/' || *place == '#')
 		return refuse(in, place, "a comment, which is not allowed here");
+	if (*place == '`')
+		return refuse(in, place, "a Markdown fence; save only the JSON inside it");
 	for (const char *at = place; in->token.kind == TOKEN_WORD && at < in->token.end; at++)
 		if (*at & 0x80)
 			return refuse(in, at,

@@ -17,6 +17,7 @@ TEST(json_errors_name_the_place_and_cause)
 		{ "{'a': 1}", "line 1, column 2: a single quote" },
 		{ "[\"a\nb\"]", "line 1, column 4: a control character" },
 		{ "[\"C:\\dir\"]", "line 1, column 5: a backslash" },
+		{ "```json\n{}\n```", "line 1, column 1: a Markdown fence" },
 		{ "[NaN]", "line 1, column 2: not a number" },
 		{ "[01]", "line 1, column 2: not a number" },
 		{ "[1 2]", "line 1, column 4: expected , or ]" },
