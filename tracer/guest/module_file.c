@@ -89,6 +89,15 @@ static void offer_name(char **best, char *name)
 	}
 }
 
+/* A 64-bit table is in the general form already, so its symbols need no copying. */
+static const GElf_Sym *symbol_at(Elf_Data *symbols, size_t size, size_t index, GElf_Sym *room)
+{
+	if (size != sizeof(GElf_Sym))
+		return gelf_getsym(symbols, (int)index, room);
+	return (index + 1) * size <= symbols->d_size ? (const GElf_Sym *)symbols->d_buf + index
+						     : NULL;
+}
+
 void module_name_functions(const struct module *module, const uint64_t *addresses, size_t count,
 			   char **names)
 {
@@ -104,14 +113,16 @@ void module_name_functions(const struct module *module, const uint64_t *addresse
 			table.sh_size - at < PIECE ? table.sh_size - at : PIECE, ELF_T_SYM);
 		if (!symbols)
 			return;
-		GElf_Sym symbol;
-		for (int index = 0; gelf_getsym(symbols, index, &symbol); index++) {
-			if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !symbol.st_shndx)
+		GElf_Sym room;
+		const GElf_Sym *symbol;
+		for (size_t index = 0; (symbol = symbol_at(symbols, size, index, &room)); index++) {
+			if (GELF_ST_TYPE(symbol->st_info) != STT_FUNC || !symbol->st_shndx)
 				continue;
 			for (size_t i = 0; i < count; i++)
-				if (addresses[i] - symbol.st_value < symbol.st_size && addresses[i])
-					offer_name(&names[i],
-						   string_at(&file, table.sh_link, symbol.st_name));
+				if (addresses[i] - symbol->st_value < symbol->st_size &&
+				    addresses[i])
+					offer_name(&names[i], string_at(&file, table.sh_link,
+									symbol->st_name));
 		}
 	}
 }
