@@ -93,6 +93,8 @@ def test_32_bit_calls_are_recorded_under_their_own_abi(out, tmp_path):
     project.save(allow=[{"ability": "local-ipc", "reason": "test"}]).record()
     assert json.loads((project.dir / "seccomp.json").read_text())["architectures"] == ["SCMP_ARCH_X86_64", "SCMP_ARCH_X86"]
     assert project.json("verify")["ok"]
+    calls = json.loads((project.dir / "snug.lock").read_text())["tools"]["main"]["calls"]
+    assert next(call for call in calls if call["syscall"] == "socketcall")["stack"][0].endswith(" (_start)")
 
 
 @pytest.mark.parametrize("program, function", [("calls", "make_the_call"), ("calls-musl", "syscall"),

@@ -1,5 +1,6 @@
 /* A 32-bit program that opens a Unix socket through socketcall, and exits 0 if that worked. */
 	.globl _start
+	.type _start, @function
 _start:
 	push $0
 	push $1		/* SOCK_STREAM */
@@ -12,4 +13,5 @@ _start:
 	mov %eax, %ebx
 	mov $1, %eax	/* exit */
 	int $0x80
+	.size _start, . - _start
 	.section .note.GNU-stack, "", @progbits
