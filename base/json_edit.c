@@ -10,9 +10,8 @@ static bool spells(struct json_token string, const char *text)
 }
 
 /* The last token inside the list under `key`, or else inside the top-level object. */
-static struct json_token find_end(const char *text, const char *key, bool *in_list)
+static struct json_token find_end(const char *text, const char *end, const char *key, bool *in_list)
 {
-	const char *end = text + strlen(text);
 	struct json_token last = { TOKEN_END, text, text };
 	int depth = 0;
 	*in_list = false;
@@ -27,15 +26,17 @@ static struct json_token find_end(const char *text, const char *key, bool *in_li
 	return last;
 }
 
-void json_append_in_place(const char *text, const char *key, const char *item, struct buf *out)
+void json_append_in_place(const char *text, size_t length, const char *key, const char *item,
+			  struct buf *out)
 {
 	bool in_list;
-	struct json_token last = find_end(text, key, &in_list);
+	struct json_token last = find_end(text, text + length, key, &in_list);
 	const char *newline = strstr(text, "\r\n") ? "\r\n" : "\n";
 
 	/* A comment that ends the last item's line stays with that item. */
 	const char *split = last.end + strspn(last.end, " \t");
-	split = text_after(split, "//") ? split + strcspn(split, "\r\n") : last.end;
+	struct json_token comment = json_token_at(split, text + length);
+	split = text_after(split, "//") ? comment.end - 1 - (comment.end[-2] == '\r') : last.end;
 
 	buf_add(out, text, (size_t)(last.end - text));
 	buf_puts(out, strchr("[{,", *last.start) ? "" : ",");
@@ -44,5 +45,5 @@ void json_append_in_place(const char *text, const char *key, const char *item, s
 		buf_printf(out, "%s    %s", newline, item);
 	else
 		buf_printf(out, "%s  \"%s\": [%s    %s%s  ]", newline, key, newline, item, newline);
-	buf_puts(out, split);
+	buf_add(out, split, (size_t)(text + length - split));
 }

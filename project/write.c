@@ -101,7 +101,7 @@ int project_add_allow(const struct project *project, const struct strv *entries,
 	TRY(file_read(path, MANIFEST_SIZE_LIMIT, &text, err));
 	STRV_EACH(entry, entries) {
 		struct buf edited = { 0 };
-		json_append_in_place(buf_text(&text), "allow", entry, &edited);
+		json_append_in_place(buf_text(&text), text.length, "allow", entry, &edited);
 		buf_free(&text);
 		text = edited;
 	}

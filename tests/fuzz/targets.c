@@ -23,7 +23,7 @@ static void fuzz_manifest(const char *text, size_t length)
 	if (manifest_parse(text, length, &manifest, &err) < 0)
 		return;
 	AUTO(buf_free) struct buf edited = { 0 };
-	json_append_in_place(text, "allow", "{\"ability\": \"timers\", \"reason\": \"r\"}",
+	json_append_in_place(text, length, "allow", "{\"ability\": \"timers\", \"reason\": \"r\"}",
 			     &edited);
 	AUTO(manifest_free) struct manifest *after = NULL;
 	int r = manifest_parse(edited.data, edited.length, &after, &err);

@@ -41,12 +41,13 @@ TEST(an_item_is_added_in_place)
 		{ "{'a': {'k': []}}", "{'a': {'k': []},\n  'k': [\n    9\n  ]}" },
 		{ "{'k': [], 'z': [1]}", "{'k': [\n    9], 'z': [1]}" },
 		{ "{'k': [[1] // one ]\n]}", "{'k': [[1], // one ]\n    9\n]}" },
+		{ "{'k': [1 // one\r\n]}", "{'k': [1, // one\r\n    9\r\n]}" },
 		{ "{'b': 'k',\r\n'k': [1,],}", "{'b': 'k',\r\n'k': [1,\r\n    9],}" },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		AUTO(free) char *before = quoted(cases[i][0]), *after = quoted(cases[i][1]);
 		AUTO(buf_free) struct buf edited = { 0 };
-		json_append_in_place(before, "k", "9", &edited);
+		json_append_in_place(before, strlen(before), "k", "9", &edited);
 		assert_string_equal(edited.data, after);
 	}
 }
