@@ -71,8 +71,7 @@ static void sort_denials(struct audit *audit, const struct policy_input *input,
 	}
 }
 
-/* An audit is how people find out what a moved image or an edited profile does, so those are notes.
- */
+/* A moved image or an edited profile is only a note: an audit is how people see its effect. */
 static int compile_for_tool(struct audit *audit, const char *tool, const char *profile,
 			    struct filter **out, struct error *err)
 {

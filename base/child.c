@@ -95,8 +95,7 @@ static int collect(pid_t pid, struct pollfd fds[2], struct capture *job, struct 
 {
 	double deadline = clock_now() + job->timeout;
 	struct buf *into[] = { job->out, job->errors };
-	/* Its streams close a moment before it can be waited for, or long before if it closes them.
-	 */
+	/* Its streams close a moment before it ends, or long before if it closes them. */
 	for (int pause = 0; clock_now() < deadline;) {
 		bool open = fds[0].fd >= 0 || fds[1].fd >= 0;
 		int status;
@@ -105,8 +104,7 @@ static int collect(pid_t pid, struct pollfd fds[2], struct capture *job, struct 
 			job->status = ended < 0 ? -errno : child_status(status);
 			return 0;
 		}
-		/* Other failures pass: a signal makes poll() fail under a profile that lacks
-		 * restart_syscall. */
+		/* Other failures pass: without restart_syscall, any signal causes one. */
 		int timeout = open ? clock_poll_timeout(deadline) : pause++ / 16;
 		if (interrupt_poll(fds, 2, timeout, err) == -EINTR)
 			return -EINTR;

@@ -72,8 +72,7 @@ bool policy_input_accepts(const struct policy_input *input, const struct hazard 
 		uint64_t granted = abilities_implied(entry->abilities);
 		if (strv_contains(&entry->syscalls, hazard->call->name))
 			granted |= of_call;
-		/* libseccomp turns any rule for a call into one for the call that stands for it
-		 * too. */
+		/* libseccomp copies any rule for a call to the call that stands for it. */
 		if (inner && ((granted & argument_of(inner)->comes_with) ||
 			      strv_contains(&entry->syscalls, inner->name)))
 			granted |= of_call;

@@ -1,5 +1,4 @@
-/* The result of a project's last `snug verify` on this machine, which the cache keeps for the
- * report. */
+/* A project's last `snug verify` on this machine, which the cache keeps for the report. */
 #pragma once
 
 #include "base/json.h"

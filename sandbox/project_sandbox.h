@@ -13,8 +13,7 @@ struct project_sandbox {
 	bool confirmed; /* `image` is what the manifest's reference means now */
 };
 
-/* The choice's engine comes before the manifest's. `out` needs project_sandbox_close() even on
- * failure. */
+/* The choice's engine comes before the manifest's. `out` needs closing even on failure. */
 MUST_CHECK int project_sandbox_open(const char *dir, unsigned needs, struct engine_choice choice,
 				    struct project_sandbox *out, struct error *err);
 

@@ -45,8 +45,7 @@ bool protocol_answer(const struct buf *out, struct tool_result *result)
 	    json_parse(out->data, length, JSON_STRICT, &whole, &ignored) < 0)
 		return false;
 
-	/* Only the one value is kept, so that a tool cannot pass for the sandbox by adding `kind`.
-	 */
+	/* Only one value is kept, so a tool cannot pass for the sandbox by adding `kind`. */
 	bool is_error = json_get(whole, "error") != NULL;
 	struct json_object *value;
 	if (!json_object_object_get_ex(whole, is_error ? "error" : "output", &value))

@@ -1,5 +1,4 @@
-/* A project's recording: trace, lock, generate, replay and write. Nothing is written before the
- * last. */
+/* A project's recording: trace, lock, generate, replay, and only then write. */
 #pragma once
 
 #include "project/changes.h"

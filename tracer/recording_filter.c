@@ -1,5 +1,4 @@
-/* The filter to record under. It is nearly always the same, and slower to compile than Python is to
- * start. */
+/* The filter to record under is cached: it seldom differs, and is slow to compile. */
 #include "base/alloc.h"
 #include "base/cache.h"
 #include "base/file.h"

@@ -38,7 +38,6 @@ AUTO_VALUE(struct trace, trace_free)
 MUST_CHECK int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan,
 			   struct container **out, struct error *err);
 
-/* The filter to record under: all that observation may be granted, and what `input` allows. It has
- * no `resolved`. */
+/* All that observation may be granted, and what `input` allows. It has no `resolved`. */
 MUST_CHECK int recording_filter(const struct policy_input *input, bool with_optional,
 				struct filter **out, struct error *err);

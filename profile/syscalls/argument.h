@@ -56,8 +56,7 @@ struct argument {
 	const struct pattern *hazards;
 	const struct pattern *docker_refuses; /* the hazards that Docker's default keeps out too */
 
-	/* For a call that stands for others: the one that matters, and the value that selects it.
-	 */
+	/* For a call that stands for others: the one that matters, and what selects it. */
 	const char *stands_for;
 	uint32_t selector;
 };

@@ -49,8 +49,7 @@ static void pin(struct task *task)
 	pinned[pinned_count++] = task;
 }
 
-/* Alone on the tracer's CPU a task competes with no one, and while stepped it cannot peek unseen.
- */
+/* Alone on the tracer's CPU a task competes with no one, and stepped it cannot peek unseen. */
 static bool costs_nothing(const struct task *task, size_t pinned_if_alone)
 {
 	return pinned_count == pinned_if_alone && task->stepped;

@@ -105,8 +105,7 @@ void module_name_functions(const struct module *module, const uint64_t *addresse
 	GElf_Shdr table = symbol_table(&file);
 	size_t size = gelf_fsize(file.elf, ELF_T_SYM, 1, EV_CURRENT);
 	for (uint64_t at = 0; at < table.sh_size && at < SYMBOL_LIMIT * size; at += PIECE) {
-		/* A handle for each piece, since libelf keeps what it has read until the handle
-		 * ends. */
+		/* A handle for each piece, since a handle keeps all that it has read. */
 		AUTO(elf_end) Elf *piece = elf_begin(file.fd, ELF_C_READ, NULL);
 		Elf_Data *symbols = elf_getdata_rawchunk(
 			piece, (int64_t)(table.sh_offset + at),
