@@ -84,8 +84,6 @@ static int compile_for_tool(struct audit *audit, const char *tool, const char *p
 		strv_add(&audit->notes, err->text);
 	if (box->project->lock && project_sandbox_check_image(box, err) < 0)
 		strv_add(&audit->notes, err->text);
-	/* The runtime decides how a profile compiles, so it must be known first. */
-	engine_describe(box->engine);
 	struct engine_model model = engine_model_of(box->engine);
 	return filter_from_text(profile ? profile : own, &model, out, err);
 }
@@ -166,7 +164,6 @@ static int audit_command(const struct audit_request *request, const char *profil
 	AUTO(filter_free) struct filter *filter = NULL;
 	TRY(command_trace_prepare(request->command, request->call.engine.feedback, &command,
 				  &audit->box.engine, err));
-	engine_describe(audit->box.engine);
 	TRY(compile_for_command(audit, &command, profile, &filter, err));
 	note_runtime_needs(audit, filter, command_start_needs(&command));
 

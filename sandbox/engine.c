@@ -108,8 +108,10 @@ struct image *engine_recall(const struct engine *engine, const char *identity)
 	return engine->driver->recall ? engine->driver->recall(identity) : NULL;
 }
 
-struct engine_model engine_model_of(const struct engine *engine)
+struct engine_model engine_model_of(struct engine *engine)
 {
+	if (engine->driver->picks_runtime)
+		engine_describe(engine);
 	return (struct engine_model){ ABI_NATIVE, engine->runtime,
 				      .dialect = engine->driver->dialect };
 }

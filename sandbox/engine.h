@@ -12,7 +12,7 @@ struct engine {
 	const struct driver *driver;
 	const char *name;
 	struct strv program; /* the runtime, or the client with its global options */
-	enum runtime runtime;
+	enum runtime runtime; /* may be a guess; others read it from engine_model_of() */
 	char *version, *runtime_version, *description; /* set by engine_describe() */
 	struct feedback feedback;
 	pid_t *keepers; /* still cleaning up after released containers */
@@ -54,8 +54,8 @@ MUST_CHECK int engine_resolve(struct engine *engine, const char *reference, cons
  */
 struct image *engine_recall(const struct engine *engine, const char *identity);
 
-/* How this engine applies a profile to a container without capabilities. */
-struct engine_model engine_model_of(const struct engine *engine);
+/* How it applies a profile to a container without capabilities. It may have to be asked, once. */
+struct engine_model engine_model_of(struct engine *engine);
 
 /* An engine and a container as a person describes them. Any name may be NULL. */
 struct model_choice {

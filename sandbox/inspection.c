@@ -24,7 +24,7 @@ void inspection_add_mount(struct inspection *inspection, const char *source, con
 		mounts_add(&inspection->mounts, source, target, kind);
 }
 
-int inspection_filter(const struct inspection *inspection, const struct engine *engine,
+int inspection_filter(const struct inspection *inspection, struct engine *engine,
 		      const char *profile, struct filter **out, struct error *err)
 {
 	struct engine_model model = engine_model_of(engine);

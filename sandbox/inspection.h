@@ -25,5 +25,5 @@ void inspection_add_mount(struct inspection *inspection, const char *source, con
 			  const char *kind);
 
 /* The filter that the container will run under, or would with `profile` if that is not NULL. */
-MUST_CHECK int inspection_filter(const struct inspection *inspection, const struct engine *engine,
+MUST_CHECK int inspection_filter(const struct inspection *inspection, struct engine *engine,
 				 const char *profile, struct filter **out, struct error *err);

@@ -53,8 +53,6 @@ int record_project(const struct record_request *request, struct project_recordin
 		   struct error *err)
 {
 	TRY(project_sandbox_open(request->dir, NEED_WRITE, request->engine, &out->box, err));
-	/* The runtime decides how a profile compiles, so it must be known first. */
-	engine_describe(out->box.engine);
 	struct project *project = out->box.project;
 	bool exact = request->exact || (request->repin && project->lock && project->lock->exact);
 

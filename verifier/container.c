@@ -92,7 +92,7 @@ static void compile(const struct check_context *context, struct evidence *eviden
 				  evidence->tested->label ? evidence->tested->label : "the profile",
 				  err.text);
 	/* Not tried, since without these runc fails at best, and at worst spins or hangs. */
-	else if (context->job->sandbox.engine->runtime == RUNTIME_RUNC ||
+	else if (engine_model_of(context->job->sandbox.engine).runtime == RUNTIME_RUNC ||
 		 !explore_admits_name(evidence->filter, ABI_NATIVE, "exit_group"))
 		evidence->unusable = explain_unusable(evidence, START, NULL);
 }

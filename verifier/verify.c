@@ -79,8 +79,6 @@ static int check_command(const struct verify_request *request, const char *profi
 		.work_path = request->work_path,
 	};
 	TRY(set_expected(request->limits, &job.sandbox.limits, err));
-	/* The runtime decides how a profile compiles, so it must be known first. */
-	engine_describe(box->engine);
 	return verify_container(&job, &out->results, err);
 }
 
@@ -100,7 +98,6 @@ static int check_project(const struct verify_request *request, const char *profi
 	struct project_sandbox *box = &out->box;
 	unsigned needs = profile || request->self_test ? 0 : NEED_LOCK;
 	TRY(project_sandbox_open(request->dir, needs, request->engine, box, err));
-	engine_describe(box->engine);
 	if (request->self_test)
 		return verify_self_test(box->engine, box->image, &out->results, err);
 	TRY(verify_project(box, profile, &out->results, err));

@@ -143,12 +143,12 @@ static const struct cgroup_place cgroups[] = {
 	{ 0 },
 };
 
-#define CLIENT_DRIVER(client)                                                                 \
-	.name = #client, .has_client = true, .reads_profile_file = true, .start_cost = 20000, \
-	.cgroups = cgroups, .open = client_open_##client, .advise = client_advise_##client,   \
-	.describe = client_describe, .resolve = client_resolve, .inspect = client_inspect,    \
-	.create = create, .start = start, .reaped = reaped, .signal = send_signal,            \
-	.destroy = destroy
+#define CLIENT_DRIVER(client)                                                                     \
+	.name = #client, .has_client = true, .reads_profile_file = true, .picks_runtime = true,   \
+	.start_cost = 20000, .cgroups = cgroups, .open = client_open_##client,                    \
+	.advise = client_advise_##client, .describe = client_describe, .resolve = client_resolve, \
+	.inspect = client_inspect, .create = create, .start = start, .reaped = reaped,            \
+	.signal = send_signal, .destroy = destroy
 
 const struct driver driver_docker = { CLIENT_DRIVER(docker) };
 const struct driver driver_podman = {

@@ -26,6 +26,7 @@ struct driver {
 	bool shares_pipes; /* the workload holds snug's own, with no daemon in between */
 	bool reads_profile_file; /* it takes launch->profile, and not the sandbox's text */
 	bool sees_start; /* it sets launch->running; else the container's cgroup shows the start */
+	bool picks_runtime; /* so that only describe() can tell which it is */
 	bool entrypoint_lists; /* --entrypoint may hold a JSON list */
 	struct dialect dialect;
 	unsigned start_cost; /* of one container, in stops of the tracer */
