@@ -11,7 +11,6 @@
 
 /* Removal moves deeper folders up to the top, which bounds both stack and descriptors. */
 #define REMOVAL_DEPTH 32
-#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 static int walk(struct tree_entry entry, const struct tree_visitor *visitor);
 

@@ -3,7 +3,10 @@
 
 #include "base/strv.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+
+#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 /* What `visit` returns to have a folder's contents visited too. */
 #define TREE_ENTER 1

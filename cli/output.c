@@ -102,7 +102,7 @@ void out_error(const struct error *err, bool json)
 	out_json(result);
 }
 
-void out_progress(const char *activity, size_t done, size_t total)
+static void out_progress(const char *activity, size_t done, size_t total)
 {
 	if (!activity)
 		out_progress_end();

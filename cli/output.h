@@ -34,9 +34,8 @@ void out_notes(const struct strv *notes);
 /* Reports a failure on stderr and, in JSON mode, as {"ok": false, "error"} on stdout. */
 void out_error(const struct error *err, bool json);
 
-/* Shows one changing line on stderr if that is a terminal. Any other output erases it. */
-void out_progress(const char *activity, size_t done, size_t total);
+/* Erases the line of progress, as any other output does too. */
 void out_progress_end(void);
 
-/* Notes and progress, for the library to call. */
+/* For the library: notes, and one changing line of progress if stderr is a terminal. */
 extern const struct feedback out_feedback;

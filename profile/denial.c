@@ -47,14 +47,14 @@ static bool is_granted_by_name(const struct syscall *row, enum ability ability)
 	       (ability == row->ability && ability_guarded(ability) && ability != NETWORK);
 }
 
-const struct denial *denials_add(struct denials *denials, const struct policy_input *input,
-				 const struct sighting *seen)
+void denials_add(struct denials *denials, const struct policy_input *input,
+		 const struct sighting *seen)
 {
 	struct denial *denial = APPEND(denials->items, denials->count);
 	*denial = (struct denial){ sighting_copy(seen), denial_classify(input, seen), input->tool };
 	const struct syscall *row = seen->row;
 	if (!row)
-		return denial;
+		return;
 	denial->ability = argument_ability(row, seen->value);
 	if (denial->kind == DENIAL_GUARDED)
 		denial->danger =
@@ -62,7 +62,6 @@ const struct denial *denials_add(struct denials *denials, const struct policy_in
 				.risk;
 	denial->has_remedy = denial->kind != DENIAL_EXPECTED;
 	denial->by_name = is_granted_by_name(row, denial->ability);
-	return denial;
 }
 
 void denials_add_unintended(struct denials *denials, const struct policy_input *input,

@@ -33,9 +33,9 @@ struct denials {
 	size_t count;
 };
 
-/* Judges a refused call and appends a copy. The result is valid until the next addition. */
-const struct denial *denials_add(struct denials *denials, const struct policy_input *input,
-				 const struct sighting *seen);
+/* Judges a refused call and appends a copy. */
+void denials_add(struct denials *denials, const struct policy_input *input,
+		 const struct sighting *seen);
 
 /* Appends the refused calls in `usage` that need a person's decision. */
 void denials_add_unintended(struct denials *denials, const struct policy_input *input,

@@ -72,7 +72,6 @@ int record_command(const struct record_command_request *request, struct command_
 	if (out->denials.count)
 		return 0;
 	TRY(write_profile(request->output, &input, &out->size, err));
-	out->written = true;
 	out->ok = ended_well(&out->traced, request->status);
 	return 0;
 }

@@ -21,8 +21,7 @@ struct command_recording {
 	struct call_summary summary;
 	struct denials denials; /* those that need a decision; with any, nothing is written */
 	size_t size; /* of the profile */
-	bool written;
-	bool ok; /* and the command ended as it should */
+	bool ok; /* it was written, and the command ended as it should */
 };
 
 /* `out` needs command_recording_free() even on failure. */

@@ -27,7 +27,7 @@ static void print_notes(const struct command_recording *recording, const char *p
 			print_denial(denial, NULL);
 		out_note("%s was denied; decide with --allow %s or --deny %s", text, name, name);
 	}
-	if (!recording->written) {
+	if (recording->denials.count) {
 		out_note("%s was not written", path);
 		return;
 	}
@@ -57,7 +57,7 @@ static void print_json(const struct command_recording *recording, const char *pa
 	for (size_t i = 0; i < usage->count; i++)
 		json_push(sightings, sighting_to_json(&usage->items[i]));
 	json_set(result, "denials", denials_to_json(&recording->denials));
-	if (recording->written) {
+	if (!recording->denials.count) {
 		json_set_int(result, "size", (int64_t)recording->size);
 		json_set_text(result, "written", path);
 	}

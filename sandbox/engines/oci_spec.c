@@ -124,7 +124,6 @@ static void set_resources(struct json_object *resources, const struct sandbox *s
 
 static void set_isolation(struct json_object *section, const struct weakness *weakness)
 {
-
 	struct json_object *list = json_set_array(section, "namespaces");
 	TEXTS_EACH(kind, namespaces)
 		if (!text_equal(kind, weakness->namespace) &&

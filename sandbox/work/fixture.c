@@ -16,7 +16,6 @@
 
 #define DEPTH_LIMIT 64
 #define FIXTURE_SIZE_LIMIT (4 * GIB)
-#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 /* A file with several names, and where its first copy is. */
 struct hard_link {
