@@ -8,6 +8,7 @@
 #include <fnmatch.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +39,14 @@ int fd_write_all(int fd, const void *data, size_t length)
 		done += (size_t)count;
 	}
 	return 0;
+}
+
+size_t fd_raise_limit(void)
+{
+	struct rlimit files = { 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
+	int r = setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	return r < 0 ? files.rlim_cur : files.rlim_max;
 }
 
 void fd_close_others(const int *keep, size_t count)
@@ -82,13 +91,21 @@ static char *temporary_name(const char *path)
 	return xasprintf("%s.%08x.snug-tmp", path, arc4random());
 }
 
+int file_refuse_link(const char *path, struct error *err)
+{
+	struct stat status;
+	if (lstat(path, &status) < 0 || !S_ISLNK(status.st_mode))
+		return 0;
+	return error_set(err, -ELOOP, "cannot write %s: it is a link, and snug follows none", path);
+}
+
 int file_stage(const char *path, const void *data, size_t length, struct staged_file *out,
 	       struct error *err)
 {
-	char *target = realpath(path, NULL);
-	AUTO(file_discard) struct staged_file file = { -1, target ? target : xstrdup(path) };
+	TRY(file_refuse_link(path, err));
 	struct stat old;
-	bool exists = stat(file.path, &old) == 0;
+	bool exists = lstat(path, &old) == 0;
+	AUTO(file_discard) struct staged_file file = { -1, xstrdup(path), .replaces = exists };
 	if (exists && !S_ISREG(old.st_mode))
 		return error_set(err, -EINVAL, "cannot write %s: not a regular file", path);
 
@@ -109,17 +126,52 @@ int file_stage(const char *path, const void *data, size_t length, struct staged_
 	return 0;
 }
 
-int file_commit(struct staged_file *file, struct error *err)
+static int give_name(struct staged_file *file, struct error *err)
 {
-	if (!file->temporary) {
-		AUTO(free) char *self = xasprintf("/proc/self/fd/%d", file->fd);
-		file->temporary = temporary_name(file->path);
-		if (linkat(AT_FDCWD, self, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) < 0)
-			return error_errno(err, "cannot write %s", file->path);
-	}
+	if (file->temporary)
+		return 0;
+	AUTO(free) char *self = xasprintf("/proc/self/fd/%d", file->fd);
+	file->temporary = temporary_name(file->path);
+	if (linkat(AT_FDCWD, self, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) < 0)
+		return error_errno(err, "cannot write %s", file->path);
+	return 0;
+}
+
+static int exchange(const struct staged_file *file)
+{
+	return renameat2(AT_FDCWD, file->temporary, AT_FDCWD, file->path, RENAME_EXCHANGE);
+}
+
+/* An exchange keeps the old content at hand. NFS has none. */
+static int move_into_place(struct staged_file *file, struct error *err)
+{
+	if (file->replaces && exchange(file) == 0)
+		return 0;
 	if (rename(file->temporary, file->path) < 0)
 		return error_errno(err, "cannot write %s", file->path);
 	free(MOVE(file->temporary));
+	return 0;
+}
+
+static void put_back(const struct staged_file *file)
+{
+	if (file->temporary)
+		exchange(file);
+	else if (!file->replaces)
+		unlink(file->path);
+}
+
+int files_commit(struct staged_file *files, size_t count, struct error *err)
+{
+	/* A name can need room on the disk too. */
+	for (size_t i = 0; i < count; i++)
+		TRY(give_name(&files[i], err));
+	for (size_t i = 0; i < count; i++) {
+		int r = move_into_place(&files[i], err);
+		while (r < 0 && i > 0)
+			put_back(&files[--i]);
+		TRY(r);
+	}
 	return 0;
 }
 
@@ -150,7 +202,7 @@ int file_replace(const char *path, const void *data, size_t length, struct error
 {
 	AUTO(file_discard) struct staged_file file = { 0 };
 	TRY(file_stage(path, data, length, &file, err));
-	return file_commit(&file, err);
+	return files_commit(&file, 1, err);
 }
 
 int file_make_dirs(const char *path, mode_t mode, struct error *err)

@@ -12,6 +12,9 @@ AUTO_VALUE(int, fd_close)
 MUST_CHECK int fd_read_all(int fd, size_t limit, struct buf *out);
 MUST_CHECK int fd_write_all(int fd, const void *data, size_t length);
 
+/* Raises the limit on open descriptors as far as it goes, and gives it. */
+size_t fd_raise_limit(void);
+
 /* Closes every descriptor above stderr but those listed. */
 void fd_close_others(const int *keep, size_t count);
 
@@ -26,13 +29,19 @@ MUST_CHECK int file_create(const char *path, const void *data, size_t length, mo
 struct staged_file {
 	int fd;
 	char *path;
-	char *temporary; /* NULL while the content has no name */
+	char *temporary; /* names the new content, and once that is in place the old; or NULL */
+	bool replaces;
 };
 
-/* A replaced file keeps its mode and owner, and a link to it is written through. */
+/* A replaced file keeps its mode and owner. A link at `path` is refused. */
 MUST_CHECK int file_stage(const char *path, const void *data, size_t length,
 			  struct staged_file *out, struct error *err);
-MUST_CHECK int file_commit(struct staged_file *file, struct error *err);
+
+/* Moves them all into place. If one cannot be moved, those before it are put back. */
+MUST_CHECK int files_commit(struct staged_file *files, size_t count, struct error *err);
+
+/* -ELOOP if `path` itself is a link, which may have come with a checkout. */
+MUST_CHECK int file_refuse_link(const char *path, struct error *err);
 
 /* Releases a staged file, dropping the content if it was not committed. Zero is allowed. */
 void file_discard(struct staged_file *file);

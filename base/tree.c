@@ -77,7 +77,8 @@ int tree_descend(int root, const struct strv *parts, size_t count,
 	for (size_t i = 0; dir >= 0 && i < count; i++) {
 		const char *name = parts->items[i];
 		bool is_new = made && mkdirat(dir, name, 0755) == 0;
-		bool ready = !is_new || (fchmodat(dir, name, 0755, 0) == 0 && made(dir, name) == 0);
+		bool ready = !is_new || (fchmodat(dir, name, 0755, AT_SYMLINK_NOFOLLOW) == 0 &&
+					 made(dir, name) == 0);
 		int next = ready ? openat(dir, name, OPEN_FOLDER) : -1, cause = errno;
 		close(dir);
 		dir = next;
@@ -120,8 +121,9 @@ static int remove_visit(const struct tree_entry *entry, void *context)
 	if (own->stx_dev_major != above->stx_dev_major ||
 	    own->stx_dev_minor != above->stx_dev_minor)
 		return -EBUSY;
+	/* It may have become a link since it was inspected. */
 	if ((own->stx_mode & S_IRWXU) != S_IRWXU &&
-	    fchmodat(entry->dir, entry->name, S_IRWXU, 0) < 0)
+	    fchmodat(entry->dir, entry->name, S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0)
 		return remove_fail(entry, errno, context);
 	return entry->depth == REMOVAL_DEPTH ? move_to_top(entry) : TREE_ENTER;
 }

@@ -45,7 +45,7 @@ int tree_descend(int root, const struct strv *parts, size_t count,
 
 /*
  * Removes `path` and all beneath it, whatever its depth and modes. Another filesystem is not
- * entered. Nothing else may be changing the tree.
+ * entered. Whatever changes the tree meanwhile can make this fail, but not reach outside it.
  * Returns 0, also when `path` does not exist, or a negative errno.
  */
 int tree_remove(const char *path);

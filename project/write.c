@@ -6,7 +6,6 @@
 #include "base/json_edit.h"
 #include "base/text.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 struct pending {
@@ -24,24 +23,34 @@ static void pending_free(struct pending *pending)
 }
 AUTO_VALUE(struct pending, pending_free)
 
-static int stage(struct pending *pending, const char *path, const char *text, struct error *err)
+static int stage(struct pending *pending, const char *path, const char *data, size_t length,
+		 struct error *err)
 {
+	TRY(file_refuse_link(path, err));
 	AUTO(buf_free) struct buf old = { 0 };
-	if (file_read(path, LOCK_SIZE_LIMIT, &old, err) == 0 && old.length == strlen(text) &&
-	    text_equal(old.data, text))
+	if (file_read(path, LOCK_SIZE_LIMIT, &old, err) == 0 && old.length == length &&
+	    memcmp(buf_text(&old), data, length) == 0)
 		return 0;
 	strv_add(&pending->paths, path);
-	return file_stage(path, text, strlen(text), APPEND(pending->files, pending->count), err);
+	return file_stage(path, data, length, APPEND(pending->files, pending->count), err);
 }
 
 static int stage_profiles(const struct project *project, struct pending *pending, struct error *err)
 {
+	/* Each staged file holds a descriptor. */
+	fd_raise_limit();
+	AUTO(free) char *folder = path_join(project->dir, "seccomp");
+	TRY(file_refuse_link(folder, err));
+	TRY(file_make_dirs(folder, 0777, err));
+	file_sweep(project->dir, "@(" MANIFEST_NAME "|" LOCK_NAME "|seccomp.json)");
+	file_sweep(folder, "*.json");
+
 	const struct manifest *manifest = project->manifest;
 	for (size_t i = 0; i <= manifest->tool_count; i++) {
 		const char *tool = i ? manifest->tools[i - 1].name : NULL;
 		AUTO(free) char *path = project_profile_path(project, tool), *text = NULL;
 		TRY(project_generate_profile(project, tool, &text, err));
-		TRY(stage(pending, path, text, err));
+		TRY(stage(pending, path, text, strlen(text), err));
 	}
 	return 0;
 }
@@ -59,16 +68,7 @@ static void remove_retired(const struct project *project, const struct lock *pre
 int project_write(const struct project *project, bool with_lock, const struct lock *previous,
 		  struct strv *written, struct error *err)
 {
-	/* Each staged file holds a descriptor. */
-	struct rlimit files;
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-
 	AUTO(pending_free) struct pending pending = { 0 };
-	AUTO(free) char *folder = path_join(project->dir, "seccomp");
-	TRY(file_make_dirs(folder, 0777, err));
-	file_sweep(project->dir, "@(" LOCK_NAME "|seccomp.json)");
-	file_sweep(folder, "*.json");
 	TRY(stage_profiles(project, &pending, err));
 	if (with_lock) {
 		AUTO(free) char *path = path_join(project->dir, LOCK_NAME);
@@ -78,10 +78,9 @@ int project_write(const struct project *project, bool with_lock, const struct lo
 				err, -EFBIG,
 				"%s would pass the limit of 64m or %d values; split the project",
 				path, JSON_VALUE_LIMIT);
-		TRY(stage(&pending, path, text, err));
+		TRY(stage(&pending, path, text, strlen(text), err));
 	}
-	for (size_t i = 0; i < pending.count; i++)
-		TRY(file_commit(&pending.files[i], err));
+	TRY(files_commit(pending.files, pending.count, err));
 	remove_retired(project, previous);
 	strv_append(written, &pending.paths);
 	return 0;
@@ -105,14 +104,16 @@ int project_add_allow(const struct project *project, const struct strv *entries,
 		buf_free(&text);
 		text = edited;
 	}
-	AUTO(manifest_free) struct manifest *check = NULL;
-	if (manifest_parse(buf_text(&text), text.length, &check, err) < 0)
+	AUTO(manifest_free) struct manifest *manifest = NULL;
+	if (manifest_parse(buf_text(&text), text.length, &manifest, err) < 0)
 		return error_wrap(err, -EINVAL,
 				  "%s was left as it is, since it would become invalid", path);
-	TRY(file_replace(path, text.data, text.length, err));
 
-	AUTO(project_free) struct project *edited = NULL;
-	AUTO(strv_free) struct strv written = { 0 };
-	TRY(project_open(project->dir, 0, &edited, err));
-	return edited->lock ? project_write(edited, false, NULL, &written, err) : 0;
+	struct project edited = *project;
+	edited.manifest = manifest;
+	AUTO(pending_free) struct pending pending = { 0 };
+	if (edited.lock)
+		TRY(stage_profiles(&edited, &pending, err));
+	TRY(stage(&pending, path, text.data, text.length, err));
+	return files_commit(pending.files, pending.count, err);
 }

@@ -16,7 +16,7 @@ MUST_CHECK int project_generate(const char *dir, struct strv *written, struct er
 
 /*
  * Adds entries, each a JSON text, to the manifest's `allow` and keeps the rest as it is written.
- * If there is a lock, the profiles follow.
+ * If there is a lock, the profiles change with it, or nothing does.
  */
 MUST_CHECK int project_add_allow(const struct project *project, const struct strv *entries,
 				 struct error *err);

@@ -6,6 +6,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Also sets input->start. */
 static int trace(const struct record_command_request *request, struct policy_input *input,
@@ -71,9 +72,9 @@ int record_command(const struct record_command_request *request, struct command_
 	denials_add_unintended(&out->denials, &input, input.usage);
 	if (out->denials.count)
 		return 0;
-	TRY(write_profile(request->output, &input, &out->size, err));
 	out->ok = ended_well(&out->traced, request->status);
-	return 0;
+	out->written = out->ok || access(request->output, F_OK) < 0;
+	return out->written ? write_profile(request->output, &input, &out->size, err) : 0;
 }
 
 void command_recording_free(struct command_recording *recording)

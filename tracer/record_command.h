@@ -20,7 +20,8 @@ struct command_recording {
 	struct command_trace traced;
 	struct call_summary summary;
 	struct denials denials; /* those that need a decision; with any, nothing is written */
-	size_t size; /* of the profile */
+	bool written; /* a command that failed never replaces a file */
+	size_t size; /* of the profile that was written */
 	bool ok; /* it was written, and the command ended as it should */
 };
 

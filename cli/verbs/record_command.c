@@ -32,8 +32,11 @@ static void print_notes(const struct command_recording *recording, const char *p
 		return;
 	}
 	const struct command_trace *traced = &recording->traced;
-	out_note("wrote %s, which allows %zu calls; %zu were seen", path, recording->size,
-		 recording->summary.calls.count);
+	if (recording->written)
+		out_note("wrote %s, which allows %zu calls; %zu were seen", path, recording->size,
+			 recording->summary.calls.count);
+	else
+		out_note("%s was left as it is", path);
 	if (traced->trouble)
 		out_note("%s", traced->trouble);
 	else if (!recording->ok)
@@ -57,7 +60,7 @@ static void print_json(const struct command_recording *recording, const char *pa
 	for (size_t i = 0; i < usage->count; i++)
 		json_push(sightings, sighting_to_json(&usage->items[i]));
 	json_set(result, "denials", denials_to_json(&recording->denials));
-	if (!recording->denials.count) {
+	if (recording->written) {
 		json_set_int(result, "size", (int64_t)recording->size);
 		json_set_text(result, "written", path);
 	}
