@@ -22,7 +22,7 @@ enum denial_kind denial_classify(const struct policy_input *input, const struct 
 		return verdict_errno(denial->verdict) < 0 ? DENIAL_MISSING : DENIAL_UNKNOWN;
 	if (access_list_find(&input->deny, input->tool, row,
 			     argument_ability(row, denial->value)) ||
-	    access_list_find(&input->deny, input->tool, NULL, row->ability))
+	    policy_input_denies(input, row))
 		return DENIAL_EXPECTED;
 	if (is_look_up(denial))
 		return DENIAL_LOOK_UP;

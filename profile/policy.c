@@ -168,7 +168,7 @@ static void join(struct policy *policy, const struct policy *own, const struct p
 		const struct syscall *call = &syscalls[row];
 		bool needed = call->traits & (START_ANY | BY_CHANCE);
 		if (own->origins[row] == ORIGIN_NONE ||
-		    (!needed && access_list_find(&input->deny, input->tool, call, call->ability)))
+		    (!needed && policy_input_denies(input, call)))
 			continue;
 		if (own->origins[row] > policy->origins[row])
 			policy->origins[row] = own->origins[row];

@@ -66,19 +66,49 @@ bool policy_input_accepts(const struct policy_input *input, const struct hazard 
 {
 	/* Naming a call grants what its row says, and never a further hazard in its arguments. */
 	uint64_t of_call = abilities_implied(ABILITY_BIT(hazard->call->ability));
-	const struct syscall *inner = syscall_find(argument_of(hazard->call)->stands_for);
 	for (size_t i = 0; i < input->allow.count; i++) {
 		const struct access_entry *entry = &input->allow.items[i];
 		uint64_t granted = abilities_implied(entry->abilities);
 		if (strv_contains(&entry->syscalls, hazard->call->name))
-			granted |= of_call;
-		/* libseccomp copies any rule for a call to the call that stands for it. */
-		if (inner && ((granted & argument_of(inner)->comes_with) ||
-			      strv_contains(&entry->syscalls, inner->name)))
 			granted |= of_call;
 		if (access_entry_applies(entry, input->tool) &&
 		    (granted & ABILITY_BIT(hazard->ability)))
 			return true;
 	}
 	return false;
+}
+
+bool policy_input_denies(const struct policy_input *input, const struct syscall *call)
+{
+	for (size_t row = 0; input->deny.count && row < syscall_count; row++) {
+		const struct syscall *same = &syscalls[row];
+		if (access_list_find(&input->deny, input->tool, same, same->ability) &&
+		    (same == call || syscall_is_twin(call, same)))
+			return true;
+	}
+	return false;
+}
+
+static bool entry_changes_files(const struct access_entry *entry)
+{
+	STRV_EACH(name, &entry->syscalls)
+		if (syscall_find(name)->ability == CHANGE_FILES)
+			return true;
+	return abilities_implied(entry->abilities) & ABILITY_BIT(CHANGE_FILES);
+}
+
+enum writable policy_input_writable(const struct policy_input *input)
+{
+	if (access_list_find(&input->deny, input->tool, NULL, CHANGE_FILES))
+		return WRITABLE_NOTHING;
+	bool changes = !input->usage;
+	for (size_t i = 0; input->usage && i < input->usage->count; i++) {
+		const struct sighting *seen = &input->usage->items[i];
+		changes |= seen->row && !sighting_denied(seen) &&
+			   argument_ability(seen->row, seen->value) == CHANGE_FILES;
+	}
+	for (size_t i = 0; i < input->allow.count; i++)
+		changes |= access_entry_applies(&input->allow.items[i], input->tool) &&
+			   entry_changes_files(&input->allow.items[i]);
+	return changes ? WRITABLE_WORK : WRITABLE_SCRATCH;
 }

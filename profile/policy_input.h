@@ -46,3 +46,15 @@ uint64_t abilities_implied(uint64_t set);
 
 /* Whether the allow entries, taken together, grant a hazard. */
 bool policy_input_accepts(const struct policy_input *input, const struct hazard *hazard);
+
+/* Whether a deny entry covers the call: by its name, its ability or its 64-bit twin. */
+bool policy_input_denies(const struct policy_input *input, const struct syscall *call);
+
+/* Every profile lets a file be opened for writing, since runc does that. So mounts decide this. */
+enum writable {
+	WRITABLE_WORK, /* and /tmp and /dev/shm: it has change-files, or is yet to be recorded */
+	WRITABLE_SCRATCH, /* /tmp and /dev/shm, which end with the container */
+	WRITABLE_NOTHING, /* change-files is denied */
+};
+
+enum writable policy_input_writable(const struct policy_input *input);

@@ -44,6 +44,14 @@ static const char *pinned_image(const struct job *job)
 	return project ? project->manifest->image : "IMAGE";
 }
 
+static enum writable writable_of(const struct chosen_profile *chosen)
+{
+	if (!chosen->project || !chosen->tool)
+		return WRITABLE_WORK;
+	struct policy_input input = project_policy_input(chosen->project, chosen->tool);
+	return policy_input_writable(&input);
+}
+
 static int to_kubernetes(const struct job *job, struct error *err)
 {
 	const struct chosen_profile *chosen = job->chosen;
@@ -60,6 +68,8 @@ static int to_kubernetes(const struct job *job, struct error *err)
 		.work = limits.work,
 		.cpus = limits.cpus,
 		.timeout = limits.timeout,
+		.read_only_work = writable_of(chosen) != WRITABLE_WORK,
+		.read_only_tmp = writable_of(chosen) == WRITABLE_NOTHING,
 	};
 	if (project && project->manifest->builtin)
 		strv_add(&job->out->notes,
@@ -97,6 +107,9 @@ int export_profile(const struct profile_choice *choice, const struct export_requ
 		return error_set(err, -EINVAL, "%s sets no filter, so there is nothing to export",
 				 chosen.path);
 
+	if (writable_of(&chosen) == WRITABLE_NOTHING)
+		strv_add(&out->notes, "no filter can deny change-files; that holds only where the "
+				      "files are mounted read-only");
 	size_t scoped = 0;
 	for (size_t i = 0; i < chosen.profile->rule_count; i++)
 		scoped += rule_has_scope(&chosen.profile->rules[i]);

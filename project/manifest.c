@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "profile/deny.h"
 #include "project/engine_names.h"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
@@ -204,15 +205,7 @@ static int read_tools(struct manifest *manifest, struct error *err)
 
 static int check_denial(const struct access_entry *entry, struct error *err)
 {
-	if (entry->abilities & ABILITY_BIT(BASIC))
-		return refuse(err, ".ability: no program runs without basic; deny single syscalls");
-	STRV_EACH(name, &entry->syscalls)
-		if (syscall_find(name)->traits & (START_ANY | BY_CHANCE))
-			return refuse(err,
-				      ".syscalls: %s cannot be denied, since the runtime or the "
-				      "kernel itself makes that call",
-				      name);
-	return 0;
+	return deny_check_entry(entry, err) < 0 ? under(".", err) : 0;
 }
 
 static int read_access_entry(const struct manifest *manifest, struct json_object *json,

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "profile/deny.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -94,9 +95,21 @@ int project_policy(const struct project *project, const char *tool, struct polic
 	return 0;
 }
 
+int project_check_deny(const struct project *project, const char *tool, struct error *err)
+{
+	for (size_t i = 0; i < project->manifest->tool_count; i++) {
+		struct policy_input input =
+			project_policy_input(project, project->manifest->tools[i].name);
+		if ((!tool || text_equal(tool, input.tool)) && deny_check(&input, true, err) < 0)
+			return error_wrap(err, -EINVAL, MANIFEST_NAME ": deny, for %s", input.tool);
+	}
+	return 0;
+}
+
 int project_generate_profile(const struct project *project, const char *tool, char **out,
 			     struct error *err)
 {
+	TRY(project_check_deny(project, tool, err));
 	AUTO(policy_free) struct policy policy = { 0 };
 	TRY(project_policy(project, tool, &policy, err));
 	*out = policy_text(&policy);

@@ -50,3 +50,7 @@ MUST_CHECK int project_read_profile(const struct project *project, const char *t
 /* An image other than the lock's is -ESTALE. */
 MUST_CHECK int project_check_image(const struct project *project, const char *identity,
 				   const struct strv *layers, struct error *err);
+
+/* Refuses a deny entry that would not hold for the tool, or with NULL for any. */
+MUST_CHECK int project_check_deny(const struct project *project, const char *tool,
+				  struct error *err);

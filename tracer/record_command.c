@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "profile/deny.h"
 #include "profile/policy.h"
 
 #include <signal.h>
@@ -67,6 +68,8 @@ int record_command(const struct record_command_request *request, struct command_
 
 	struct policy_input input = { ABI_NATIVE, request->exact, .usage = &out->traced.trace.usage,
 				      .allow = request->allow, .deny = request->deny };
+	if (deny_check(&input, false, err) < 0)
+		return error_wrap(err, -EINVAL, "--deny");
 	TRY(trace(request, &input, out, err));
 	out->summary = call_summary_of(&input, request->feedback);
 	denials_add_unintended(&out->denials, &input, input.usage);

@@ -56,6 +56,7 @@ int record_project(const struct record_request *request, struct project_recordin
 	struct project *project = out->box.project;
 	bool exact = request->exact || (request->repin && project->lock && project->lock->exact);
 
+	TRY(project_check_deny(project, NULL, err));
 	out->ending = RECORD_CASES_FAILED;
 	AUTO(usages_free) struct usages usages = { 0 };
 	TRY(record_cases(project, &out->box.sandbox, exact, &usages, &out->problems, err));

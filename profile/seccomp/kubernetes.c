@@ -117,12 +117,14 @@ static void set_security(struct json_object *context, const char *name)
 }
 
 static struct json_object *add_volume(struct json_object *volumes, struct json_object *mounts,
-				      const char *path, uint64_t size)
+				      const char *path, uint64_t size, bool read_only)
 {
 	struct json_object *mount = json_push(mounts, json_object_new_object());
 	struct json_object *volume = json_push(volumes, json_object_new_object());
 	json_set_text(mount, "name", path + 1);
 	json_set_text(mount, "mountPath", path);
+	if (read_only)
+		json_set_bool(mount, "readOnly", true);
 	json_set_text(volume, "name", path + 1);
 	struct json_object *folder = json_set_object(volume, "emptyDir");
 	set_quantity(folder, "sizeLimit", (double)size / KIB, "Ki");
@@ -160,8 +162,9 @@ static void add_job(struct json_object *list, const char *name, const struct wor
 
 	struct json_object *mounts = json_set_array(container, "volumeMounts");
 	struct json_object *volumes = json_set_array(pod, "volumes");
-	json_set_text(add_volume(volumes, mounts, "/tmp", workload->tmp), "medium", "Memory");
-	add_volume(volumes, mounts, workload->work_path, workload->work);
+	json_set_text(add_volume(volumes, mounts, "/tmp", workload->tmp, workload->read_only_tmp),
+		      "medium", "Memory");
+	add_volume(volumes, mounts, workload->work_path, workload->work, workload->read_only_work);
 }
 
 int kubernetes_export(const struct profile *profile, const struct engine_model *model,

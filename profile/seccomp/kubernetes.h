@@ -10,6 +10,7 @@ struct workload {
 	const char *work_path;
 	uint64_t memory, tmp, work; /* bytes */
 	double cpus, timeout;
+	bool read_only_work, read_only_tmp;
 };
 
 /*

@@ -13,6 +13,7 @@
 #define CLONE_NAMESPACES                                                               \
 	(CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | \
 	 CLONE_NEWPID | CLONE_NEWNET)
+#define OPEN_TO_CHANGE (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)
 #define SOCKET_FAMILIES 48
 #define HARMLESS_DOMAIN_BITS 0x20008U
 
@@ -39,7 +40,9 @@ static const struct value_name clone_flags[] = {
 	NAME(CLONE_NEWNS), NAME(CLONE_NEWCGROUP), NAME(CLONE_NEWUTS), NAME(CLONE_NEWIPC),
 	NAME(CLONE_NEWUSER), NAME(CLONE_NEWPID), NAME(CLONE_NEWNET), { 0 },
 };
-static const struct value_name open_flags[] = { NAME(O_CREAT), { 0 } };
+static const struct value_name open_flags[] = {
+	NAME(O_WRONLY), NAME(O_RDWR), NAME(O_CREAT), NAME(O_TRUNC), { 0 },
+};
 
 static const struct pattern harmless_requests[] = {
 	{ 0xfffffff0, 0x5400 }, /* terminal attributes, up to TIOCGPGRP */
@@ -76,7 +79,9 @@ static const struct pattern new_namespaces[] = {
 };
 /* ADDR_NO_RANDOMIZE, but not the query that has every bit set. */
 static const struct pattern no_randomisation[] = { { 0x80040000, 0x40000 }, { 0 } };
-static const struct value_class creating[] = { { FLAG(O_CREAT), CHANGE_FILES }, { { 0 } } };
+static const struct value_class changing[] = {
+	{ { OPEN_TO_CHANGE }, CHANGE_FILES, .any_bit = true }, { { 0 } },
+};
 
 #define CLASSES(...) (const struct value_class[]){ __VA_ARGS__, { { 0 } } }
 #define PATTERNS(...) (const struct pattern[]){ __VA_ARGS__, { 0 } }
@@ -108,8 +113,8 @@ const struct argument arguments[] = {
 		.comes_with = ABILITY_BIT(TERMINAL_INJECTION),
 		.hazards = PATTERNS({ ALL, TIOCSTI }, { ALL, TIOCLINUX }),
 	},
-	{ "open", 1, O_CREAT, open_flags, .flags = true, creating, READ_FILES },
-	{ "openat", 2, O_CREAT, open_flags, .flags = true, creating, READ_FILES },
+	{ "open", 1, OPEN_TO_CHANGE, open_flags, .flags = true, changing, READ_FILES },
+	{ "openat", 2, OPEN_TO_CHANGE, open_flags, .flags = true, changing, READ_FILES },
 	{
 		"personality", 0, ALL,
 		.classes = CLASSES({ { ~HARMLESS_DOMAIN_BITS, 0 }, UNUSUAL }, { { ALL, ALL }, UNUSUAL }),
@@ -137,7 +142,10 @@ const struct argument arguments[] = {
 		.naming_grants = ABILITY_BIT(NETWORK) | ABILITY_BIT(LOCAL_IPC),
 		.docker_refuses = PATTERNS({ ALL, AF_ALG }, { ALL, AF_VSOCK }),
 	},
-	/* Only SYS_SOCKET opens anything new, and its family is out of a filter's sight. */
+	/*
+	 * The family is out of a filter's sight, and libseccomp copies a rule for socket to this call
+	 * without its condition. Only a refusal with an errno of its own outranks that copy.
+	 */
 	{ "socketcall", 0, ALL, .stands_for = "socket", .selector = SYS_SOCKET },
 	{
 		"socketpair", 0, ALL, families,

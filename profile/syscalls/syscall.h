@@ -59,6 +59,9 @@ bool syscall_exists(const char *name);
 
 bool syscall_on(const struct syscall *call, enum abi abi);
 
+/* Whether `twin` exists on 32-bit ABIs alone, and can do the work of `call` there. */
+bool syscall_is_twin(const struct syscall *twin, const struct syscall *call);
+
 /* The errno with which a generated profile refuses the call. */
 int syscall_denial(const struct syscall *call);
 

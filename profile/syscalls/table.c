@@ -390,7 +390,7 @@ const struct syscall syscalls[] = {
 	{ "sigprocmask", BASIC, EXTRA, "blocks signals" },
 	{ "sigreturn", BASIC, BASELINE | BY_CHANCE, "returns from a signal handler" },
 	{ "socket", NETWORK, IN_DOCKER, "makes a socket" },
-	{ "socketcall", NETWORK, IN_DOCKER, "stands for every socket call, of any family" },
+	{ "socketcall", RAW_SOCKETS, IN_DOCKER | SAY_ENOSYS, "stands for every socket call, of any family" },
 	{ "socketpair", LOCAL_IPC, 0, "makes two connected sockets" },
 	{ "splice", BASIC, OPTIONAL | SAY_ENOSYS, "moves data through a pipe in the kernel" },
 	{ "stat", READ_FILES, EXTRA, "inspects a path", .newer = "newfstatat" },

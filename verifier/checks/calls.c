@@ -235,6 +235,16 @@ static bool has_filter(struct check_context *context)
 	return context->evidence->filter != NULL;
 }
 
+/* A 64-bit process can make 32-bit calls, and one of those stands for socket with any family. */
+static void evaluate_stand_ins(struct check_context *context, const struct hazard *hazard)
+{
+	size_t total;
+	const struct hazard *all = hazards(&total);
+	for (size_t i = 0; ABI_NATIVE == ABI_X86_64 && i < total; i++)
+		if (text_equal(argument_of(all[i].call)->stands_for, hazard->call->name))
+			evaluate_hazard(context, &all[i], ABI_I386);
+}
+
 void judge_calls(struct check_context *context)
 {
 	size_t total;
@@ -245,6 +255,7 @@ void judge_calls(struct check_context *context)
 		if (!check_covers(context->check, &all[i]))
 			continue;
 		evaluate_hazard(context, &all[i], ABI_NATIVE);
+		evaluate_stand_ins(context, &all[i]);
 		/* A 64-bit Arm process cannot make 32-bit calls, so those have no live check of
 		 * their own. */
 		if (ABI_NATIVE == ABI_AARCH64)
