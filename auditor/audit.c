@@ -111,7 +111,7 @@ static int audit_tool(const struct audit_request *request, const char *profile, 
 	const struct call_request *call = &request->call;
 	struct project_sandbox *box = &audit->box;
 	const struct tool *tool;
-	AUTO(json_object_put) struct json_object *args = NULL;
+	AUTO(free) char *args = NULL;
 
 	unsigned needs = (profile ? 0 : NEED_LOCK) | (request->allow_reason ? NEED_WRITE : 0);
 	TRY(project_open(call->dir, needs, &box->project, err));
@@ -125,8 +125,7 @@ static int audit_tool(const struct audit_request *request, const char *profile, 
 	TRY(compile_for_tool(audit, tool->name, profile, &filter, err));
 	note_runtime_needs(audit, filter, 0);
 
-	struct sandbox sandbox = box->sandbox;
-	sandbox.work = audit->work.path;
+	struct sandbox sandbox = project_sandbox_for_call(box, tool->name, &audit->work);
 	AUTO(container_release) struct container *container = NULL;
 	TRY(trace_start(&sandbox, &(struct trace_plan){ filter }, &container, err));
 	protocol_send(container, tool->name, args);

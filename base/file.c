@@ -41,6 +41,11 @@ int fd_write_all(int fd, const void *data, size_t length)
 	return 0;
 }
 
+void fd_pass_on(int fd, bool inherited)
+{
+	fcntl(fd, F_SETFD, inherited ? 0 : FD_CLOEXEC);
+}
+
 size_t fd_raise_limit(void)
 {
 	struct rlimit files = { 0 };

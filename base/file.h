@@ -12,6 +12,9 @@ AUTO_VALUE(int, fd_close)
 MUST_CHECK int fd_read_all(int fd, size_t limit, struct buf *out);
 MUST_CHECK int fd_write_all(int fd, const void *data, size_t length);
 
+/* Whether programs that are started from now on inherit it. */
+void fd_pass_on(int fd, bool inherited);
+
 /* Raises the limit on open descriptors as far as it goes, and gives it. */
 size_t fd_raise_limit(void);
 

@@ -55,6 +55,13 @@ struct json_object *json_texts(const struct strv *list)
 	return json_fixed_texts((const char *const *)list->items);
 }
 
+struct json_object *json_verbatim(char *text)
+{
+	struct json_object *value = json_object_new_boolean(true);
+	json_object_set_serializer(value, json_object_userdata_to_json_string, text, NULL);
+	return value;
+}
+
 struct json_object *json_numbers(const uint64_t *numbers, size_t count)
 {
 	struct json_object *array = json_object_new_array();

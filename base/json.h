@@ -26,7 +26,10 @@ MUST_CHECK int json_check_size(const char *text, size_t length, struct error *er
 MUST_CHECK int json_parse(const char *text, size_t length, enum json_syntax syntax,
 			  struct json_object **out, struct error *err);
 
-/* The same for a file of at most `limit` bytes; an error also names the file. */
+/* Whether it would parse as JSON_STRICT, however many values it has. It keeps none of them. */
+MUST_CHECK int json_check(const char *text, size_t length, struct error *err);
+
+/* json_parse() for a file of at most `limit` bytes; an error also names the file. */
 MUST_CHECK int json_load(const char *path, size_t limit, enum json_syntax syntax,
 			 struct json_object **out, struct error *err);
 
@@ -50,6 +53,9 @@ struct json_object *json_text(const char *text);
 struct json_object *json_bytes(const char *data, size_t length);
 struct json_object *json_texts(const struct strv *list);
 struct json_object *json_fixed_texts(const char *const *texts);
+
+/* A value that is written as this JSON text, which must outlive it. */
+struct json_object *json_verbatim(char *text);
 
 struct json_object *json_numbers(const uint64_t *numbers, size_t count);
 

@@ -3,12 +3,6 @@
 #include "base/json_scalar.h"
 #include "base/text.h"
 
-static bool spells(struct json_token string, const char *text)
-{
-	AUTO(buf_free) struct buf decoded = { 0 };
-	return !json_string_decode(string, false, &decoded) && text_equal(decoded.data, text);
-}
-
 /* The last token inside the list under `key`, or else inside the top-level object. */
 static struct json_token find_end(const char *text, const char *end, const char *key, bool *in_list)
 {
@@ -21,7 +15,7 @@ static struct json_token find_end(const char *text, const char *end, const char 
 		if ((token.kind == '}' || token.kind == ']') && --depth == *in_list)
 			break;
 		if (depth == 1 && token.kind == ':' && last.kind == TOKEN_STRING)
-			*in_list = spells(last, key);
+			*in_list = json_string_spells(last, key);
 	}
 	return last;
 }

@@ -18,16 +18,23 @@ static int kind_of(char c)
 }
 
 /* A quote closes the string unless an odd number of backslashes stands before it. */
-static struct json_token string_at(const char *start, const char *end)
+static const char *closing_quote(char quote, const char *at, const char *end)
 {
-	for (const char *at = start + 1; (at = memchr(at, *start, (size_t)(end - at))); at++) {
+	for (; (at = memchr(at, quote, (size_t)(end - at))); at++) {
 		const char *slashes = at;
 		while (slashes[-1] == '\\')
 			slashes--;
 		if ((at - slashes) % 2 == 0)
-			return (struct json_token){ TOKEN_STRING, start, at + 1 };
+			break;
 	}
-	return (struct json_token){ TOKEN_UNCLOSED, start, end };
+	return at;
+}
+
+static struct json_token string_at(const char *start, const char *end)
+{
+	const char *quote = closing_quote(*start, start + 1, end);
+	return quote ? (struct json_token){ TOKEN_STRING, start, quote + 1 }
+		     : (struct json_token){ TOKEN_UNCLOSED, start, end };
 }
 
 static struct json_token comment_at(const char *start, const char *end)
@@ -64,4 +71,18 @@ struct json_token json_token_past_comments(const char *at, const char *end)
 	while (token.kind == TOKEN_COMMENT)
 		token = json_token_at(token.end, end);
 	return token;
+}
+
+bool json_progress_follow(struct json_progress *progress, const char *text, size_t length)
+{
+	for (const char *at = text + progress->done, *end = text + length;
+	     at < end && !progress->closed; at++) {
+		if (progress->in_string && !(at = closing_quote('"', at, end)))
+			break;
+		progress->in_string ^= *at == '"';
+		progress->depth += *at == '{';
+		progress->closed = *at == '}' && progress->depth && !--progress->depth;
+	}
+	progress->done = length;
+	return progress->closed;
 }

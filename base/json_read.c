@@ -15,6 +15,7 @@
 struct reader {
 	const char *text, *end;
 	enum json_syntax syntax;
+	bool builds; /* else it only checks, and every value is NULL */
 	struct json_token token; /* the next one */
 	struct buf scalar;
 	struct error *err;
@@ -76,7 +77,7 @@ static int refuse_token(struct reader *in, const char *otherwise)
 
 static int read_string(struct reader *in, struct buf *out)
 {
-	const char *bad = json_string_decode(in->token, is_strict(in), out);
+	const char *bad = json_string_decode(in->token, is_strict(in), in->builds ? out : NULL);
 	if (bad)
 		return refuse(in, bad,
 			      *bad == '\'' ? "a single quote where JSON needs a double one"
@@ -93,7 +94,8 @@ static int read_word(struct reader *in, struct json_object **out)
 	in->scalar.length = 0;
 	buf_add(&in->scalar, in->token.start, length);
 	if (strlen(in->scalar.data) < length ||
-	    !json_word_decode(in->scalar.data, is_strict(in), out))
+	    !(in->builds ? json_word_decode(in->scalar.data, is_strict(in), out)
+			 : json_word_is_standard(in->scalar.data)))
 		return refuse_token(in, "not a number, true, false or null; text needs quotes");
 	advance(in);
 	return 0;
@@ -117,7 +119,8 @@ static int read_member(struct reader *in, int depth, struct json_object *object,
 	advance(in);
 	struct json_object *value = NULL;
 	TRY(read_value(in, depth, &value));
-	json_set(object, key->data, value);
+	if (object)
+		json_set(object, key->data, value);
 	return 0;
 }
 
@@ -125,7 +128,8 @@ static int read_item(struct reader *in, int depth, struct json_object *array)
 {
 	struct json_object *value = NULL;
 	TRY(read_value(in, depth, &value));
-	json_push(array, value);
+	if (array)
+		json_push(array, value);
 	return 0;
 }
 
@@ -135,9 +139,9 @@ static int read_collection(struct reader *in, int depth, struct json_object **ou
 		return refuse_at(in, in->token.start, "nested deeper than the limit of 64 levels");
 	bool is_object = in->token.kind == '{';
 	int closer = is_object ? '}' : ']';
-	AUTO(json_object_put)
-	struct json_object *all =
-		is_object ? json_object_new_object() : json_object_new_array_ext(1);
+	AUTO(json_object_put) struct json_object *all = NULL;
+	if (in->builds)
+		all = is_object ? json_object_new_object() : json_object_new_array_ext(1);
 	AUTO(buf_free) struct buf key = { 0 };
 	for (advance(in); in->token.kind != closer;) {
 		TRY(is_object ? read_member(in, depth + 1, all, &key)
@@ -166,7 +170,8 @@ static int read_value(struct reader *in, int depth, struct json_object **out)
 		return read_word(in, out);
 	case TOKEN_STRING:
 		TRY(read_string(in, &in->scalar));
-		*out = json_object_new_string_len(in->scalar.data, (int)in->scalar.length);
+		if (in->builds)
+			*out = json_object_new_string_len(in->scalar.data, (int)in->scalar.length);
 		return 0;
 	default:
 		return refuse_token(in, "expected a value");
@@ -190,11 +195,12 @@ int json_check_size(const char *text, size_t length, struct error *err)
 	return 0;
 }
 
-int json_parse(const char *text, size_t length, enum json_syntax syntax, struct json_object **out,
-	       struct error *err)
+/* With no `out`, it builds nothing. */
+static int read_document(const char *text, size_t length, enum json_syntax syntax,
+			 struct json_object **out, struct error *err)
 {
-	TRY(json_check_size(text, length, err));
-	AUTO(reader_free) struct reader in = { text, text + length, syntax, .err = err };
+	AUTO(reader_free)
+	struct reader in = { text, text + length, syntax, out != NULL, .err = err };
 	if (length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
 		if (is_strict(&in))
 			return refuse_at(&in, text, "starts with a byte-order mark");
@@ -207,8 +213,21 @@ int json_parse(const char *text, size_t length, enum json_syntax syntax, struct 
 	TRY(read_value(&in, 0, &value));
 	if (in.token.kind != TOKEN_END)
 		return refuse_token(&in, "text after the end of the JSON");
-	*out = MOVE(value);
+	if (out)
+		*out = MOVE(value);
 	return 0;
+}
+
+int json_parse(const char *text, size_t length, enum json_syntax syntax, struct json_object **out,
+	       struct error *err)
+{
+	TRY(json_check_size(text, length, err));
+	return read_document(text, length, syntax, out, err);
+}
+
+int json_check(const char *text, size_t length, struct error *err)
+{
+	return read_document(text, length, JSON_STRICT, NULL, err);
 }
 
 int json_load(const char *path, size_t limit, enum json_syntax syntax, struct json_object **out,

@@ -37,7 +37,8 @@ static size_t add_escape(const char *at, const char *end, struct buf *out)
 	static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
 	const char *letter = at[1] ? strchr(letters, at[1]) : NULL;
 	if (letter) {
-		buf_add(out, &meanings[letter - letters], 1);
+		if (out)
+			buf_add(out, &meanings[letter - letters], 1);
 		return 2;
 	}
 	int32_t unit = escaped_unit(at, end);
@@ -47,7 +48,8 @@ static size_t add_escape(const char *at, const char *end, struct buf *out)
 	bool pair = is_surrogate(unit, HIGH_SURROGATE) && is_surrogate(second, LOW_SURROGATE);
 	if (pair)
 		unit = 0x10000 + ((unit - HIGH_SURROGATE) << 10) + (second - LOW_SURROGATE);
-	text_add_character(out, (uint32_t)unit);
+	if (out)
+		text_add_character(out, (uint32_t)unit);
 	return pair ? 2 * UNIT_ESCAPE_LENGTH : UNIT_ESCAPE_LENGTH;
 }
 
@@ -56,12 +58,14 @@ const char *json_string_decode(struct json_token string, bool strict, struct buf
 	const char *plain = string.start + 1, *end = string.end - 1;
 	if (strict && *string.start != '"')
 		return string.start;
-	out->length = 0;
+	if (out)
+		out->length = 0;
 	for (const char *at = plain; at < end;) {
 		unsigned char c = (unsigned char)*at;
 		size_t step = 1;
 		if (c == '\\') {
-			buf_add(out, plain, (size_t)(at - plain));
+			if (out)
+				buf_add(out, plain, (size_t)(at - plain));
 			step = add_escape(at, end, out);
 			plain = at + step;
 		} else if (c >= 0x80) {
@@ -73,8 +77,37 @@ const char *json_string_decode(struct json_token string, bool strict, struct buf
 			return at;
 		at += step;
 	}
-	buf_add(out, plain, (size_t)(end - plain));
+	if (out)
+		buf_add(out, plain, (size_t)(end - plain));
 	return NULL;
+}
+
+bool json_string_spells(struct json_token string, const char *text)
+{
+	AUTO(buf_free) struct buf decoded = { 0 };
+	return (size_t)(string.end - string.start) <= strlen(text) * UNIT_ESCAPE_LENGTH + 2 &&
+	       !json_string_decode(string, false, &decoded) && decoded.length == strlen(text) &&
+	       text_equal(decoded.data, text);
+}
+
+void json_string_tidy(struct json_token string, struct buf *out)
+{
+	AUTO(buf_free) struct buf meaning = { 0 };
+	const char *plain = string.start;
+	for (const char *at = plain; (at = memchr(at, '\\', (size_t)(string.end - at)));) {
+		meaning.length = 0;
+		bool optional = at[1] == 'u' || at[1] == '/';
+		size_t step = optional ? add_escape(at, string.end, &meaning) : 2;
+		/* Half a surrogate pair reads as U+FFFD, and has no other spelling. */
+		if (optional && (unsigned char)*meaning.data >= ' ' &&
+		    !strchr("\"\\", *meaning.data) && !text_equal(meaning.data, "\xef\xbf\xbd")) {
+			buf_add(out, plain, (size_t)(at - plain));
+			buf_add(out, meaning.data, meaning.length);
+			plain = at + step;
+		}
+		at += step;
+	}
+	buf_add(out, plain, (size_t)(string.end - plain));
 }
 
 static bool is_standard_number(const char *at)
@@ -89,6 +122,11 @@ static bool is_standard_number(const char *at)
 		at += digits = strspn(at, DIGITS);
 	}
 	return digits && !*at;
+}
+
+bool json_word_is_standard(const char *word)
+{
+	return is_standard_number(word) || texts_contain(TEXTS("true", "false", "null"), word);
 }
 
 /* NULL unless the word is a whole number that fits 64 bits. */

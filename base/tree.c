@@ -62,6 +62,24 @@ int tree_walk(int dir, const char *name, const struct tree_visitor *visitor)
 	return walk((struct tree_entry){ dir, name }, visitor);
 }
 
+static int list_visit(const struct tree_entry *entry, void *names)
+{
+	if (entry->parent)
+		strv_add(names, entry->name);
+	return entry->parent ? 0 : TREE_ENTER;
+}
+
+static int list_fail(const struct tree_entry *entry, int cause, void *names)
+{
+	(void)names;
+	return entry->parent && cause == ENOENT ? 0 : -cause;
+}
+
+int tree_list(int dir, const char *name, struct strv *out)
+{
+	return tree_walk(dir, name, &(struct tree_visitor){ out, list_visit, .fail = list_fail });
+}
+
 char *tree_path(const struct tree_entry *entry)
 {
 	if (!entry->parent)

@@ -33,6 +33,9 @@ struct tree_visitor {
 /* Visits `name` beneath the open folder `dir`, and what the visitor enters. */
 MUST_CHECK int tree_walk(int dir, const char *name, const struct tree_visitor *visitor);
 
+/* Adds the names in one folder. */
+MUST_CHECK int tree_list(int dir, const char *name, struct strv *out);
+
 /* The entry's path beneath the top, which is itself ".". The caller frees it. */
 RETURNS_NONNULL char *tree_path(const struct tree_entry *entry);
 

@@ -52,8 +52,6 @@ static int call(const struct tool *tool, struct json_object *args, struct buf *o
 
 static int serve(struct buf *output, struct error *err)
 {
-	if (chdir("/work") < 0)
-		return error_errno(err, "/work");
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(json_object_put) struct json_object *request = NULL;
 	int r = fd_read_all(STDIN_FILENO, REQUEST_LIMIT, &text);
@@ -62,6 +60,9 @@ static int serve(struct buf *output, struct error *err)
 	if (json_parse(buf_text(&text), text.length, JSON_STRICT, &request, err) < 0)
 		return error_wrap(err, -EINVAL, "malformed request");
 	buf_free(&text);
+	/* Only now: whatever is done before the request could be stale by the time it comes. */
+	if (chdir("/work") < 0)
+		return error_errno(err, "/work");
 
 	const char *name = json_get_text(request, "name");
 	if (!name)

@@ -46,6 +46,9 @@ int run_shell(const struct buf *args, struct buf *output, struct error *err)
 	if (!argv.count)
 		return error_set(err, -EINVAL, "command is empty");
 
+	/* The command runs as the same user, and could otherwise write our memory through /proc. */
+	if (prctl(PR_SET_DUMPABLE, 0) < 0)
+		return error_errno(err, "cannot keep the command out of the entrypoint: prctl");
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	AUTO(buf_free) struct buf errors = { 0 };
 	int r = child_capture(argv.items[0], &argv,

@@ -1,7 +1,7 @@
 # Each parser under libFuzzer and the sanitizers. What a run finds stays in $(BUILD)/fuzz/found.
 
 FUZZ_SECONDS ?= 30
-FUZZ_TARGETS = manifest lock profile log command trace mcp text
+FUZZ_TARGETS = manifest lock profile log command trace mcp answer text
 FUZZER = $(BUILD)/fuzz/fuzzer
 
 $(BUILD)/fuzzer: $(call host,tests/fuzz/main.c tests/fuzz/targets.c image/words.c) $(BUILD)/libsnug.a

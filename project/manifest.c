@@ -16,15 +16,11 @@ struct key {
 };
 
 static const struct key manifest_keys[] = {
-	{ "image", json_type_string, true },
-	{ "tools", json_type_object, true },
-	{ "engine", json_type_string },
-	{ "entrypoint", json_type_null },
-	{ "limits", json_type_object },
-	{ "allow", json_type_array },
-	{ "deny", json_type_array },
-	{ "$schema", json_type_string },
-	{ 0 },
+	{ "image", json_type_string, true }, { "tools", json_type_object, true },
+	{ "engine", json_type_string },	     { "entrypoint", json_type_null },
+	{ "preload", json_type_boolean },    { "limits", json_type_object },
+	{ "allow", json_type_array },	     { "deny", json_type_array },
+	{ "$schema", json_type_string },     { 0 },
 };
 static const struct key tool_keys[] = {
 	{ "cases", json_type_array, true },
@@ -279,6 +275,7 @@ static int read_manifest(struct manifest *manifest, struct error *err)
 	if (!manifest->builtin && read_words(root, "entrypoint", &manifest->entrypoint, err) < 0)
 		return refuse(err, ".entrypoint: must be \"builtin\" or a list of strings");
 
+	manifest->preload = json_object_get_boolean(json_get(root, "preload"));
 	TRY(read_limits(json_get(root, "limits"), &manifest->limits, err));
 	if (read_tools(manifest, err) < 0)
 		return under_key("tools", err);

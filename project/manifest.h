@@ -4,12 +4,10 @@
 #include "base/buf.h"
 #include "profile/denial.h"
 #include "project/limits.h"
+#include "project/work_path.h"
 
 #define MANIFEST_SIZE_LIMIT (16 * MIB)
 #define MANIFEST_TOOL_LIMIT 1000
-
-/* Where a tool finds its files, and a case its fixture. */
-#define WORK_PATH "/work"
 
 struct json_object;
 
@@ -39,6 +37,7 @@ struct manifest {
 	const char *engine;
 	struct strv entrypoint; /* empty for the image's own */
 	bool builtin;
+	bool preload; /* the entrypoint may start before its request exists */
 	struct limits limits;
 	struct tool *tools;
 	size_t tool_count;

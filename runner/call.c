@@ -9,7 +9,7 @@ static int make_call(const struct call_request *request, struct finished_call *c
 {
 	struct project_sandbox *box = &call->box;
 	const struct tool *tool;
-	AUTO(json_object_put) struct json_object *args = NULL;
+	AUTO(free) char *args = NULL;
 	AUTO(free) char *profile = NULL;
 	*kind = "project";
 	TRY(project_open(request->dir, NEED_LOCK, &box->project, err));
@@ -27,12 +27,12 @@ static int make_call(const struct call_request *request, struct finished_call *c
 	AUTO(container_release) struct container *container = NULL;
 	TRY(project_sandbox_open_engine(box, request->engine, true, err));
 	if (!box->confirmed)
-		TRY(project_sandbox_start(box, profile, call->work.path, &container, err));
+		TRY(project_sandbox_start(box, tool->name, profile, &call->work, &container, err));
 	*kind = "image";
 	TRY(project_sandbox_check_image(box, err));
 	*kind = "engine";
 	if (!container)
-		TRY(project_sandbox_start(box, profile, call->work.path, &container, err));
+		TRY(project_sandbox_start(box, tool->name, profile, &call->work, &container, err));
 	protocol_send(container, tool->name, args);
 	TRY(container_wait(container, err));
 	call->result = protocol_result(&container->outcome);

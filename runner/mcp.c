@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/json.h"
+#include "base/json_span.h"
 #include "base/text.h"
 #include "sandbox/protocol.h"
 
@@ -82,6 +83,19 @@ static void initialize(struct mcp *mcp, struct json_object *id, const char *want
 	reply(mcp, id, "result", result);
 }
 
+int mcp_check_tools(const struct manifest *manifest, struct error *err)
+{
+	for (size_t i = 0; i < manifest->tool_count; i++) {
+		const char *schema = json_compact(manifest->tools[i].parameters);
+		if (json_check(schema, strlen(schema), err) < 0)
+			return error_set(err, -EINVAL,
+					 MANIFEST_NAME ": tools.%s.parameters: holds NaN or "
+						       "Infinity, which JSON cannot carry",
+					 manifest->tools[i].name);
+	}
+	return 0;
+}
+
 static void list_tools(struct mcp *mcp, struct json_object *id)
 {
 	struct json_object *result = new_result(true, NULL),
@@ -101,19 +115,35 @@ static void list_tools(struct mcp *mcp, struct json_object *id)
 	reply(mcp, id, "result", result);
 }
 
-static void call_tool(struct mcp *mcp, struct json_object *id, struct json_object *params)
+static void call_tool(struct mcp *mcp, struct json_object *id, struct json_span params)
 {
-	const char *name = json_get_text(params, "name");
-	struct json_object *args = json_get(params, "arguments");
+	AUTO(free) char *name = json_span_text(json_span_get(params, "name"));
+	struct json_span args = json_span_get(params, "arguments");
 	const struct tool *tool;
 	struct error err;
-	if (!name || (args && !json_object_is_type(args, json_type_object)))
+	if (!name || (json_span_kind(args) && json_span_kind(args) != '{'))
 		reply(mcp, id, "error",
 		      fault(INVALID_PARAMS, "needs a name, and arguments as an object"));
 	else if (manifest_callable(mcp->manifest, name, &tool, &err) < 0)
 		reply(mcp, id, "error", fault(INVALID_PARAMS, err.text));
 	else
-		pool_submit(mcp->pool, tool, args, id);
+		pool_submit(mcp->pool, tool,
+			    json_span_kind(args) ? json_span_compact(args) : xstrdup("{}"), id);
+}
+
+/* Many clients drop a whole message over half a surrogate pair, so that becomes U+FFFD. */
+static struct json_object *result_text(const struct tool_result *result)
+{
+	char *value = result->value;
+	if (!result->is_error && *value == '"' && !strstr(value, "\\ud") && !strstr(value, "\\uD"))
+		return json_verbatim(value);
+	if (!result->is_error && *value == '"')
+		return json_span_scalar((struct json_span){ value, strchr(value, '\0') });
+	const char *prefix = result->failure	? "sandbox error: "
+			     : result->is_error ? "tool error: "
+						: "";
+	AUTO(free) char *said = tool_result_text(result), *text = xasprintf("%s%s", prefix, said);
+	return json_text(text);
 }
 
 void mcp_deliver(void *context, struct json_object *id, const struct tool_result *result)
@@ -122,24 +152,17 @@ void mcp_deliver(void *context, struct json_object *id, const struct tool_result
 	struct json_object *content =
 		json_push(json_set_array(body, "content"), json_object_new_object());
 	json_set_text(content, "type", "text");
-	if (!result->is_error && json_as_text(result->value)) {
-		json_set(content, "text", json_object_get(result->value));
-	} else {
-		const char *prefix = result->failure	? "sandbox error: "
-				     : result->is_error ? "tool error: "
-							: "";
-		AUTO(free) char *text = xasprintf("%s%s", prefix, tool_result_text(result));
-		json_set_text(content, "text", text);
-	}
+	json_set(content, "text", result_text(result));
 	json_set_bool(body, "isError", result->is_error);
 	reply(context, id, "result", body);
 }
 
 static void take_request(struct mcp *mcp, struct json_object *id, const char *method,
-			 struct json_object *params)
+			 struct json_span params)
 {
-
-	const char *version = json_get_text(json_get(params, "_meta"), META "protocolVersion");
+	AUTO(free)
+	char *version = json_span_text(
+		json_span_get(json_span_get(params, "_meta"), META "protocolVersion"));
 	if (version && !texts_contain(versions, version)) {
 		struct json_object *error =
 			fault(UNSUPPORTED_VERSION, "Unsupported protocol version");
@@ -154,7 +177,8 @@ static void take_request(struct mcp *mcp, struct json_object *id, const char *me
 	} else if (text_equal(method, "server/discover")) {
 		discover(mcp, id);
 	} else if (text_equal(method, "initialize")) {
-		initialize(mcp, id, json_get_text(params, "protocolVersion"));
+		AUTO(free) char *wanted = json_span_text(json_span_get(params, "protocolVersion"));
+		initialize(mcp, id, wanted);
 	} else if (text_equal(method, "ping")) {
 		reply(mcp, id, "result", json_object_new_object());
 	} else {
@@ -162,37 +186,51 @@ static void take_request(struct mcp *mcp, struct json_object *id, const char *me
 	}
 }
 
+static void take_message(struct mcp *mcp, struct json_span message)
+{
+	struct json_span given_id = json_span_get(message, "id"),
+			 params = json_span_get(message, "params");
+	AUTO(free) char *method = json_span_text(json_span_get(message, "method"));
+	AUTO(json_object_put) struct json_object *id = json_span_scalar(given_id);
+	bool usable = json_as_text(id) || json_object_is_type(id, json_type_int),
+	     has_id = json_span_kind(given_id);
+	if (method && usable) {
+		take_request(mcp, id, method, params);
+	} else if (!has_id && text_equal(method, "notifications/cancelled")) {
+		AUTO(json_object_put)
+		struct json_object *ticket = json_span_scalar(json_span_get(params, "requestId"));
+		pool_cancel(mcp->pool, ticket);
+	} else if ((!method || has_id) && !json_span_kind(json_span_get(message, "result")) &&
+		   !json_span_kind(json_span_get(message, "error"))) {
+		reply(mcp, usable ? id : NULL, "error", fault(INVALID_REQUEST, "Invalid request"));
+	}
+}
+
 static void take_line(struct mcp *mcp)
 {
 	const char *text = buf_text(&mcp->lines.line);
 	struct error err;
-	AUTO(json_object_put) struct json_object *message = NULL;
+	struct json_span message;
 	if (mcp->lines.overlong) {
 		reply(mcp, NULL, "error", fault(INVALID_REQUEST, "larger than the limit of 32m"));
 		return;
 	}
 	if (strspn(text, " \t\r") == mcp->lines.line.length)
 		return;
-	if (json_parse(text, mcp->lines.line.length, JSON_STRICT, &message, &err) < 0) {
+	if (json_span_of(text, mcp->lines.line.length, &message, &err) < 0) {
 		reply(mcp, NULL, "error", fault(PARSE_ERROR, err.text));
 		return;
 	}
 
-	const char *method = json_get_text(message, "method");
-	struct json_object *id = json_get(message, "id"), *params = json_get(message, "params");
-	bool usable = json_as_text(id) || json_object_is_type(id, json_type_int);
-	if (method && usable)
-		take_request(mcp, id, method, params);
-	else if (!id && text_equal(method, "notifications/cancelled"))
-		pool_cancel(mcp->pool, json_get(params, "requestId"));
-	else if ((!method || id) && !json_get(message, "result") && !json_get(message, "error"))
-		reply(mcp, usable ? id : NULL, "error", fault(INVALID_REQUEST, "Invalid request"));
+	take_message(mcp, message);
 }
 
 void mcp_feed(struct mcp *mcp, const char *data, size_t length)
 {
-	while (lines_take(&mcp->lines, &data, &length, REQUEST_SIZE_LIMIT))
+	while (lines_take(&mcp->lines, &data, &length, REQUEST_SIZE_LIMIT)) {
 		take_line(mcp);
+		buf_free(&mcp->lines.line);
+	}
 }
 
 void mcp_free(struct mcp *mcp)

@@ -11,6 +11,9 @@ struct mcp {
 	struct buf replies; /* for the caller to send and consume */
 };
 
+/* Refuses a tool that could not be listed in JSON. */
+MUST_CHECK int mcp_check_tools(const struct manifest *manifest, struct error *err);
+
 /* Takes the client's next bytes, cut anywhere. */
 void mcp_feed(struct mcp *mcp, const char *data, size_t length);
 

@@ -6,7 +6,7 @@
 #include "sandbox/protocol.h"
 
 struct pool_options {
-	const char *work; /* shared by all calls */
+	const struct workdir *work; /* shared by all calls */
 	size_t depth; /* waiting containers for each tool */
 	size_t jobs; /* calls at once; the rest queue */
 	/* Both values are lent. */
@@ -21,20 +21,26 @@ struct pool;
 MUST_CHECK int pool_new(const struct project_sandbox *box, struct pool_options options,
 			struct pool **out, struct error *err);
 
+/* Shrinks it to what the limit on open files has room for, with a note. */
+MUST_CHECK int pool_fit(struct pool *pool, struct feedback feedback, struct error *err);
+
 /* Ends all containers; calls in flight get no result. */
 void pool_free(struct pool *pool);
 AUTO_POINTER(struct pool, pool_free)
 
-/* `ticket` names the call. Both values are kept by reference. */
-void pool_submit(struct pool *pool, const struct tool *tool, struct json_object *args,
+/* Takes ownership of `args`. `ticket` names the call, and is kept by reference. */
+void pool_submit(struct pool *pool, const struct tool *tool, char *args,
 		 struct json_object *ticket);
 
 /* Ends the call with an equal ticket, if there is one. It gets no result. */
 void pool_cancel(struct pool *pool, struct json_object *ticket);
 
-/* Calls that are queued or running, or whose container has answered but not yet exited. */
+/* The memory that calls take while they are queued or running; 0 if there are none. */
 size_t pool_load(const struct pool *pool);
 
-/* Waits for the containers or for `extra`, and delivers the results that are ready. */
-MUST_CHECK int pool_step(struct pool *pool, struct pollfd *extra, size_t extra_count,
-			 struct error *err);
+/*
+ * Waits for the containers or for `extra`, and delivers the results that are ready. `backlog` is
+ * the memory that the caller holds for the client; while that is large, no call begins.
+ */
+MUST_CHECK int pool_step(struct pool *pool, size_t backlog, struct pollfd *extra,
+			 size_t extra_count, struct error *err);

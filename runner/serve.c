@@ -4,46 +4,62 @@
 #include "sandbox/work/workdir.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
-/* Past these, no more requests are read until some are done. */
-#define LOAD_LIMIT 1024
-#define BACKLOG_LIMIT (256 * MIB)
+/* Past this much in calls or in replies, no more requests are read until some have gone. */
+#define MEMORY_LIMIT (256 * MIB)
+/* A larger buffer goes back to the system as soon as it is freed. */
+#define LARGE_BUFFER (128 * KIB)
 
-/* False once the client has closed its end. */
-static bool send_replies(int fd, struct buf *replies, size_t *sent)
+/* -EPIPE once the client has closed its end. */
+static int send_replies(int fd, struct buf *replies, size_t *sent, struct error *err)
 {
-	ssize_t count = 0;
-	if (*sent < replies->length)
-		count = write(fd, replies->data + *sent, replies->length - *sent);
-	*sent += count > 0 ? (size_t)count : 0;
-	if (*sent > replies->length / 2) {
+	if (!replies->length)
+		return 0;
+	ssize_t count = write(fd, replies->data + *sent, replies->length - *sent);
+	if (count < 0)
+		return errno == EAGAIN || errno == EINTR
+			       ? 0
+			       : error_errno(err, "cannot write the answers");
+	*sent += (size_t)count;
+	if (*sent == replies->length)
+		buf_free(replies);
+	else if (*sent > replies->length / 2)
 		buf_consume(replies, *sent);
-		*sent = 0;
-	}
-	return count >= 0 || errno == EAGAIN || errno == EINTR;
+	else
+		return 0;
+	*sent = 0;
+	return 0;
+}
+
+/* Returns 0 at the end of the input. */
+static int take_requests(int fd, struct mcp *mcp, struct error *err)
+{
+	static char input[64 * KIB];
+	ssize_t count = read(fd, input, sizeof(input));
+	if (count < 0)
+		return errno == EAGAIN || errno == EINTR
+			       ? 1
+			       : error_errno(err, "cannot read the requests");
+	mcp_feed(mcp, count ? input : "\n", count ? (size_t)count : 1);
+	return count > 0;
 }
 
 /* At the end of the input, the calls that were made still get their answers. */
 static int converse(const struct serve_request *request, struct mcp *mcp, struct error *err)
 {
-	static char input[64 * KIB];
 	size_t sent = 0;
-	for (bool open = true; open || pool_load(mcp->pool) || mcp->replies.length;) {
+	for (int open = 1; open || pool_load(mcp->pool) || mcp->replies.length;) {
 		bool room =
-			pool_load(mcp->pool) < LOAD_LIMIT && mcp->replies.length < BACKLOG_LIMIT;
+			pool_load(mcp->pool) < MEMORY_LIMIT && mcp->replies.length < MEMORY_LIMIT;
 		struct pollfd fds[] = { { open && room ? request->in : -1, POLLIN },
 					{ request->out, mcp->replies.length ? POLLOUT : 0 } };
-		TRY(pool_step(mcp->pool, fds, COUNT(fds), err));
-		ssize_t count = fds[0].revents ? read(request->in, input, sizeof(input)) : -1;
-		if (count > 0) {
-			mcp_feed(mcp, input, (size_t)count);
-		} else if (fds[0].revents && (count == 0 || (errno != EAGAIN && errno != EINTR))) {
-			mcp_feed(mcp, "\n", 1);
-			open = false;
-		}
-		if (!send_replies(request->out, &mcp->replies, &sent) ||
-		    (fds[1].revents & (POLLERR | POLLHUP)))
+		TRY(pool_step(mcp->pool, mcp->replies.length, fds, COUNT(fds), err));
+		if (fds[0].revents)
+			TRY(open = take_requests(request->in, mcp, err));
+		TRY(send_replies(request->out, &mcp->replies, &sent, err));
+		if (fds[1].revents & (POLLERR | POLLHUP))
 			break;
 	}
 	return 0;
@@ -59,13 +75,15 @@ int serve_tools(const struct serve_request *request, struct error *err)
 	request->engine.feedback.progress(NULL, 0, 0);
 
 	AUTO(mcp_free) struct mcp mcp = { box.project->manifest };
-	struct pool_options options = { work.path, request->depth, request->jobs, mcp_deliver,
-					&mcp };
+	struct pool_options options = { &work, request->depth, request->jobs, mcp_deliver, &mcp };
+	TRY(mcp_check_tools(mcp.manifest, err));
 	TRY(pool_new(&box, options, &mcp.pool, err));
+	TRY(pool_fit(mcp.pool, request->engine.feedback, err));
+	mallopt(M_MMAP_THRESHOLD, LARGE_BUFFER);
 
 	int flags = fcntl(request->out, F_GETFL);
 	fcntl(request->out, F_SETFL, flags | O_NONBLOCK);
 	int r = converse(request, &mcp, err);
 	fcntl(request->out, F_SETFL, flags);
-	return r == -EINTR ? 0 : r;
+	return r == -EINTR || r == -EPIPE || r == -ECONNRESET ? 0 : r;
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <signal.h>
 #include <sys/sysinfo.h>
@@ -62,21 +63,58 @@ int cgroup_check(struct error *err)
 	return 0;
 }
 
-int cgroup_oom_kills(const struct cgroup_place *places, const char *id)
+static const struct {
+	const char *v1_hierarchy, *v1_name, *v2_name;
+	const char *key; /* what stands before the number, where there are several */
+} files[] = {
+	[CGROUP_OOM_KILLS] = { "memory/", "memory.oom_control", "memory.events", "oom_kill " },
+	[CGROUP_TASK_COUNT] = { "pids/", "pids.current", "pids.current" },
+	[CGROUP_CPU_TIME] = { "cpuacct/", "cpuacct.usage", "cpu.stat", "usage_usec " },
+	[CGROUP_PROCESSES] = { "pids/", "cgroup.procs", "cgroup.procs" },
+	[CGROUP_THREADS] = { "pids/", "tasks", "cgroup.threads" },
+};
+
+int cgroup_open(const struct cgroup_place *places, const char *id, enum cgroup_file file)
 {
 	bool v2 = is_v2(CGROUP_ROOT);
-	for (; *id && places->before; places++) {
+	int fd = -1;
+	for (; *id && places->before && fd < 0; places++) {
 		AUTO(free)
 		char *path =
-			xasprintf(CGROUP_ROOT "/%s%s%s%s/%s", v2 ? "" : "memory/", places->before,
-				  id, places->after, v2 ? "memory.events" : "memory.oom_control");
-		AUTO(strv_free) struct strv words = { 0 };
-		read_words(path, &words);
-		for (size_t k = 0; k + 1 < words.count; k++)
-			if (text_equal(words.items[k], "oom_kill"))
-				return (int)strtol(words.items[k + 1], NULL, 10);
+			xasprintf(CGROUP_ROOT "/%s%s%s%s/%s", v2 ? "" : files[file].v1_hierarchy,
+				  places->before, id, places->after,
+				  v2 ? files[file].v2_name : files[file].v1_name);
+		fd = open(path, O_RDONLY | O_CLOEXEC);
 	}
-	return -1;
+	return fd;
+}
+
+int64_t cgroup_read(int fd, enum cgroup_file file)
+{
+	char text[512] = "", *end;
+	if (pread(fd, text, sizeof(text) - 1, 0) <= 0)
+		return -1;
+	const char *key = files[file].key, *found = key ? strstr(text, key) : NULL;
+	const char *start = found ? found + strlen(key) : text;
+	int64_t number = strtoll(start, &end, 10);
+	return end > start ? number : -1;
+}
+
+int64_t cgroup_number(const struct cgroup_place *places, const char *id, enum cgroup_file file)
+{
+	AUTO(fd_close) int fd = cgroup_open(places, id, file);
+	return cgroup_read(fd, file);
+}
+
+bool cgroup_list(const struct cgroup_place *places, const char *id, enum cgroup_file file,
+		 struct strv *out)
+{
+	AUTO(fd_close) int fd = cgroup_open(places, id, file);
+	AUTO(buf_free) struct buf text = { 0 };
+	if (fd_read_all(fd, 16 * MIB, &text) < 0)
+		return false;
+	strv_split(out, buf_text(&text), "\n");
+	return true;
 }
 
 static int remove_one(const char *path)

@@ -1,102 +1,41 @@
+/* What passes between snug and a container that has been started. */
 #include "sandbox/container.h"
 
 #include "base/alloc.h"
 #include "base/child.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/scratch.h"
-#include "base/text.h"
-#include "base/tree.h"
-#include "sandbox/cgroup.h"
-#include "sandbox/engines/driver.h"
 #include "sandbox/guest_io.h"
 #include "sandbox/keeper.h"
-#include "sandbox/work/fixture.h"
+#include "sandbox/launcher_wire.h"
 
 #include <fcntl.h>
-#include <stdio.h>
+#include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#define CHANNEL_LIMIT (64 * MIB)
-/* More keepers than this still cleaning up, and a release waits for the oldest. */
-#define KEEPER_BACKLOG 16
+#define CHANNEL_LIMIT (128 * MIB)
+/* Past its time limit by the first, a container is anyone's to end. snug waits the second more. */
+#define OVERDUE_SECONDS 1.0
+#define TAKEOVER_SECONDS 3.0
 
-static void send_order(struct container *container, int order)
+static void send_order(struct container *container, struct order order)
 {
-	send(container->fds[LINE_KEEPER], &order, sizeof(order), MSG_NOSIGNAL);
+	send(container->fds[LINE_KEEPER], &order, sizeof(order), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-static int open_pipes(struct container *container, int theirs[3])
+void container_signal(struct container *container, int number)
 {
-	for (int i = container->awaits_launcher ? STDERR_FILENO : 0; i < 3; i++) {
-		int ends[2];
-		if (pipe2(ends, O_CLOEXEC) < 0)
-			return -errno;
-		theirs[i] = ends[i != STDIN_FILENO];
-		container->fds[LINE_IN + i] = ends[i == STDIN_FILENO];
-		fcntl(container->fds[LINE_IN + i], F_SETFL, O_NONBLOCK);
-	}
-	return 0;
+	send_order(container, (struct order){ number });
 }
 
-static int fork_keeper(struct container *container, const struct sandbox *sandbox,
-		       struct error *err)
+static void stop_for(struct container *container, enum ending cause)
 {
-	int line[2] = { -1, -1 }, theirs[3] = { -1, -1, -1 };
-	bool ready = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, line) == 0 &&
-		     (sandbox->stdio || open_pipes(container, theirs) == 0);
-	container->keeper = ready ? fork() : -1;
-	if (container->keeper == 0)
-		keeper_run(sandbox, container->dir, sandbox->stdio ? sandbox->stdio : theirs,
-			   line[1]);
-	int r = container->keeper < 0 ? error_errno(err, "cannot start a container") : 0;
-	container->fds[LINE_KEEPER] = line[0];
-	fd_close(&line[1]);
-	for (int i = 0; i < 3; i++)
-		fd_close(&theirs[i]);
-	return r;
-}
-
-static int prepare(struct container *container, const struct sandbox *sandbox, struct error *err)
-{
-	if (sandbox->seccomp && sandbox->engine->driver->reads_profile_file) {
-		AUTO(free) char *path = path_join(container->dir, "seccomp.json");
-		TRY(file_create(path, sandbox->seccomp, strlen(sandbox->seccomp), 0600, err));
-	}
-	if (!sandbox->work && !sandbox->command) {
-		AUTO(free) char *work = path_join(container->dir, "work");
-		TRY(fixture_create(work, sandbox->fixture_of, sandbox->project_dir, err));
-	}
-	if (sandbox->fifos)
-		return guest_io_fifos(container->dir, &container->fds[LINE_IN],
-				      &container->fds[LINE_OUT], err);
-	if (!sandbox->channel)
-		return 0;
-	buf_add(&container->greeting, sandbox->channel->data, sandbox->channel->length);
-	return guest_io_listen(container->dir, &container->fds[LINE_LISTENER], err);
-}
-
-int container_start(const struct sandbox *sandbox, struct container **out, struct error *err)
-{
-	AUTO(container_release) struct container *container = xcalloc(1, sizeof(*container));
-	container->engine = sandbox->engine;
-	container->outcome.limits = sandbox->limits;
-	container->awaits_launcher = sandbox->fifos;
-	for (int i = 0; i < LINE_COUNT; i++)
-		container->fds[i] = -1;
-
-	TRY(scratch_name(&container->dir, err));
-	TRY(fork_keeper(container, sandbox, err));
-	/* Only now that there is a keeper to remove it. */
-	if (mkdir(container->dir, 0700) < 0)
-		return error_errno(err, "cannot create %s", container->dir);
-	TRY(prepare(container, sandbox, err));
-	send_order(container, ORDER_CREATE);
-	*out = MOVE(container);
-	return 0;
+	if (container->cause == ENDING_NONE)
+		container->cause = cause;
+	send_order(container, (struct order){ ORDER_STOP });
 }
 
 /* Writes what fits; true once all is written or the reader has gone. */
@@ -109,48 +48,97 @@ static bool feed(int fd, const struct buf *data, size_t *sent)
 	return *sent == data->length;
 }
 
+static bool takes_input(const struct container *container)
+{
+	return container->has_input && container->stage == STAGE_RUNNING &&
+	       container->cause == ENDING_NONE;
+}
+
 static void feed_input(struct container *container)
 {
-	if (container->fds[LINE_IN] >= 0 && !container->awaits_launcher &&
-	    feed(container->fds[LINE_IN], &container->input, &container->input_sent))
-		fd_close(&container->fds[LINE_IN]);
+	if (container->fds[LINE_IN] < 0 ||
+	    !feed(container->fds[LINE_IN], &container->input, &container->input_sent))
+		return;
+	fd_close(&container->fds[LINE_IN]);
+	buf_free(&container->input);
+}
+
+static void set_deadline(struct container *container)
+{
+	if (!container->has_input || !container->created || container->outcome.limits.timeout <= 0)
+		return;
+	double allowance = container->launched ? 0 : START_ALLOWANCE;
+	container->deadline =
+		clock_now() + allowance + container->outcome.limits.timeout + OVERDUE_SECONDS;
+	lease_set_deadline(&container->lease, container->deadline);
+}
+
+/* An entrypoint starts only for its request, unless it is known not to look around before that. */
+static void open_gate(struct container *container)
+{
+	if (container->stage == STAGE_AT_GATE && container->cause == ENDING_NONE &&
+	    (container->has_input || container->preload) && container->fds[LINE_GATE] < 0 &&
+	    guest_io_open_gate(container->dir, &container->fds[LINE_GATE],
+			       &container->outcome.err) < 0)
+		stop_for(container, ENDING_ENGINE);
 }
 
 void container_send(struct container *container, const void *data, size_t length)
 {
+	struct order begin = { ORDER_BEGIN };
+	if (container->limits_work) {
+		AUTO(fd_close)
+		int own = container->work ? -1 : open(container->dir, O_PATH | O_CLOEXEC);
+		begin.mark = container->work
+				     ? disk_mark_take(container->work->fd, container->work->ledger)
+				     : disk_mark_take(own, NULL);
+	}
 	container->has_input = true;
 	buf_add(&container->input, data, length);
-	send_order(container, ORDER_BEGIN);
-	feed_input(container);
+	set_deadline(container);
+	send_order(container, begin);
+	open_gate(container);
+	if (takes_input(container))
+		feed_input(container);
 }
 
-void container_signal(struct container *container, int number)
+static int take_news(struct container *container, struct launcher_news news, struct error *err)
 {
-	send_order(container, number);
-}
-
-static bool is_flooded(const struct outcome *outcome)
-{
-	return outcome->out.length + outcome->errors.length > outcome->limits.output ||
-	       outcome->channel.length > CHANNEL_LIMIT;
-}
-
-static void take_report(struct container *container)
-{
-	struct outcome *outcome = &container->outcome;
-	struct keeper_report report;
-	if (recv(container->fds[LINE_KEEPER], &report, sizeof(report), 0) != sizeof(report))
-		report = (struct keeper_report){ true, ENDING_ENGINE,
-						 .err = { "the container's keeper died" } };
-	if (!report.ended) {
-		container->created = true;
-		memcpy(container->id, report.id, sizeof(container->id));
-		return;
+	const struct workdir *work = container->work;
+	if (news.step == LAUNCHER_FAILED)
+		return error_set(err, -ENOEXEC, "the container could not start: cannot run %s: %s",
+				 container->program, strerror(news.cause));
+	if (news.step == LAUNCHER_PASSED) {
+		TRY(guest_io_seal(container->fds[LINE_GATE], err));
+		if (container->input_by_gate)
+			container->fds[LINE_IN] =
+				fcntl(container->fds[LINE_GATE], F_DUPFD_CLOEXEC, 0);
+		fd_close(&container->fds[LINE_GATE]);
+		container->stage = STAGE_RUNNING;
+		return 0;
 	}
-	outcome->ending = is_flooded(outcome) ? ENDING_TOO_MUCH_OUTPUT : report.ending;
-	outcome->status = report.status;
-	outcome->out_of_memory |= report.out_of_memory;
-	outcome->err = report.err;
+	/* An engine mounts by path, and a path can change at any moment. */
+	if (work && (news.device != work->identity.device || news.inode != work->identity.inode))
+		stop_for(container, ENDING_WORK_MOVED);
+	TRY(guest_io_seal(container->fds[LINE_NEWS], err));
+	TRY(guest_io_seal(container->fds[LINE_OUT], err));
+	container->stage = STAGE_AT_GATE;
+	container->launched = true;
+	send_order(container, (struct order){ ORDER_LAUNCHED });
+	set_deadline(container);
+	open_gate(container);
+	return 0;
+}
+
+static void read_news(struct container *container)
+{
+	struct launcher_news news;
+	ssize_t count;
+	while ((count = read(container->fds[LINE_NEWS], &news, sizeof(news))) == sizeof(news))
+		if (take_news(container, news, &container->outcome.err) < 0)
+			stop_for(container, ENDING_ENGINE);
+	if (count >= 0)
+		fd_close(&container->fds[LINE_NEWS]);
 }
 
 /* Returns whether there may be more to read at once. */
@@ -161,74 +149,155 @@ static bool drain(struct container *container, int line)
 			   : line == LINE_OUT	? &outcome->out
 						: &outcome->errors;
 	ssize_t count = container->fds[line] < 0 ? 0 : buf_read(into, container->fds[line]);
-	if (count > 0 && line == LINE_OUT && container->awaits_launcher) {
-		container->awaits_launcher = false;
-		buf_consume(into, 1);
-	}
-	bool flooded = is_flooded(outcome);
-	if (flooded && outcome->ending == ENDING_NONE)
-		send_order(container, ORDER_STOP);
-	else if (flooded)
-		outcome->ending = ENDING_TOO_MUCH_OUTPUT;
+	bool flooded = line == LINE_CHANNEL ? into->length > CHANNEL_LIMIT
+					    : outcome->out.length + outcome->errors.length >
+						      outcome->limits.output;
+	if (flooded)
+		stop_for(container, ENDING_TOO_MUCH_OUTPUT);
 	if (flooded || (count <= 0 && count != -EAGAIN))
 		fd_close(&container->fds[line]);
 	return count > 0 && !flooded;
 }
 
-static void watch(const struct container *container, struct pollfd fds[LINE_COUNT])
+static void notice_answer(struct container *container)
 {
-	for (int i = 0; i < LINE_COUNT; i++)
-		fds[i] = (struct pollfd){ container && !container->ended ? container->fds[i] : -1,
-					  POLLIN };
-	fds[LINE_IN].events = POLLOUT;
-	if (container && (!container->has_input || container->awaits_launcher))
-		fds[LINE_IN].fd = -1;
-	if (container && container->greeting_sent < container->greeting.length)
-		fds[LINE_CHANNEL].events |= POLLOUT;
+	const struct buf *out = &container->outcome.out;
+	if (!container->ends_at_answer || container->answered || !container->has_input ||
+	    !json_progress_follow(&container->answer, buf_text(out), out->length))
+		return;
+	container->answered = true;
+	send_order(container, (struct order){ ORDER_ANSWERED });
 }
 
-static void pump(struct container *container, const struct pollfd fds[LINE_COUNT])
+/* By now every writer is gone, and its output is in the pipes. */
+static void end(struct container *container, const struct keeper_report *report)
 {
-	static const int outputs[] = { LINE_OUT, LINE_ERRORS, LINE_CHANNEL };
-	if (fds[LINE_IN].revents)
+	struct outcome *outcome = &container->outcome;
+	if (container->fds[LINE_NEWS] >= 0)
+		read_news(container);
+	while (drain(container, LINE_OUT) || drain(container, LINE_ERRORS) ||
+	       drain(container, LINE_CHANNEL))
+		continue;
+	if (container->cause == ENDING_NONE)
+		outcome->err = report->err;
+	outcome->ending = container->cause != ENDING_NONE ? container->cause : report->ending;
+	outcome->status = report->status;
+	outcome->out_of_memory = report->out_of_memory;
+	container->ended = true;
+}
+
+/* Does the work of a keeper that has died, or has let the time limit pass. */
+static void take_over(struct container *container, enum ending ending)
+{
+	kill(container->keeper, SIGKILL);
+	child_wait(container->keeper);
+	container->keeper = 0;
+	AUTO(free) char *lease = xstrdup(container->lease.path);
+	lease_close(&container->lease);
+	struct keeper_report report = { .ending = ending,
+					.err = { "the container's keeper died" } };
+	if (!lease_reclaim(lease))
+		report = (struct keeper_report){ .ending = ENDING_ENGINE,
+						 .err = { "the container's keeper died, and the "
+							  "container could not be removed" } };
+	end(container, &report);
+}
+
+static void take_report(struct container *container)
+{
+	struct keeper_report report;
+	if (recv(container->fds[LINE_KEEPER], &report, sizeof(report), 0) != sizeof(report)) {
+		take_over(container, ENDING_ENGINE);
+	} else if (report.ended) {
+		end(container, &report);
+	} else {
+		container->created = true;
+		memcpy(container->id, report.id, sizeof(container->id));
+		set_deadline(container);
+	}
+}
+
+/* A container that waits in a pool needs nothing of its keeper. */
+static bool needs_keeper(const struct container *container)
+{
+	return container->has_input || !container->created;
+}
+
+static void check_keeper(struct container *container)
+{
+	double now = clock_now();
+	if (!needs_keeper(container) || now < container->next_care)
+		return;
+	container->next_care = now + KEEPER_CARE_MS / 2e3;
+	keeper_wake(container->keeper);
+	if (container->deadline > 0 && now > container->deadline + TAKEOVER_SECONDS)
+		take_over(container, ENDING_TIMEOUT);
+}
+
+/* What to wait for on a line; 0 for nothing. */
+static short interest(const struct container *container, int line)
+{
+	if (!container || container->ended || container->fds[line] < 0 || line == LINE_GATE)
+		return 0;
+	if (line == LINE_IN)
+		return takes_input(container) ? POLLOUT : 0;
+	bool greets = line == LINE_CHANNEL && container->greeting_sent < container->greeting.length;
+	return (short)(POLLIN | (greets ? POLLOUT : 0));
+}
+
+static void pump(struct container *container, const short ready[LINE_COUNT])
+{
+	if (ready[LINE_NEWS])
+		read_news(container);
+	if (ready[LINE_IN])
 		feed_input(container);
-	if (fds[LINE_LISTENER].revents) {
-		/* The guest connects before the workload exists, and no one else is ever accepted.
-		 */
+	if (ready[LINE_LISTENER]) {
+		/* The guest connects before the workload exists, and no one else is accepted. */
 		container->fds[LINE_CHANNEL] = accept4(container->fds[LINE_LISTENER], NULL, NULL,
 						       SOCK_CLOEXEC | SOCK_NONBLOCK);
 		fd_close(&container->fds[LINE_LISTENER]);
 	}
-	if (fds[LINE_CHANNEL].revents & POLLOUT)
+	if (ready[LINE_CHANNEL] & POLLOUT)
 		feed(container->fds[LINE_CHANNEL], &container->greeting, &container->greeting_sent);
+	static const int outputs[] = { LINE_OUT, LINE_ERRORS, LINE_CHANNEL };
 	for (size_t i = 0; i < COUNT(outputs); i++)
-		if (fds[outputs[i]].revents)
+		if (ready[outputs[i]])
 			drain(container, outputs[i]);
-	if (fds[LINE_KEEPER].revents)
+	notice_answer(container);
+	if (ready[LINE_KEEPER])
 		take_report(container);
-
-	/* By the time of the last report every writer is gone, and its output is in the pipes. */
-	container->ended = container->outcome.ending != ENDING_NONE;
-	for (size_t i = 0; container->ended && i < COUNT(outputs); i++)
-		while (drain(container, outputs[i]))
-			continue;
+	else
+		check_keeper(container);
 }
 
 int containers_poll(struct container *const *all, size_t count, struct pollfd *extra,
 		    size_t extra_count, int timeout, struct error *err)
 {
-	size_t own = count * LINE_COUNT;
-	AUTO(free) struct pollfd *fds = xcalloc(own + extra_count, sizeof(*fds));
-	for (size_t i = 0; i < count; i++)
-		watch(all[i], &fds[i * LINE_COUNT]);
-	for (size_t i = 0; i < extra_count; i++)
-		fds[own + i] = extra[i];
-	TRY(interrupt_poll(fds, own + extra_count, timeout, err));
-	for (size_t i = 0; i < extra_count; i++)
-		extra[i].revents = fds[own + i].revents;
-	for (size_t i = 0; i < count; i++)
+	/* With no gaps, since poll() takes no more entries than a process may have descriptors. */
+	AUTO(free) struct pollfd *fds = xcalloc(count * LINE_COUNT + extra_count, sizeof(*fds));
+	size_t used = 0;
+	for (; used < extra_count; used++)
+		fds[used] = extra[used];
+	for (size_t i = 0; i < count; i++) {
+		for (int line = 0; line < LINE_COUNT; line++)
+			if (interest(all[i], line))
+				fds[used++] = (struct pollfd){ all[i]->fds[line],
+							       interest(all[i], line) };
+		if (all[i] && needs_keeper(all[i]) && (timeout < 0 || timeout > KEEPER_CARE_MS))
+			timeout = KEEPER_CARE_MS;
+	}
+	TRY(interrupt_poll(fds, used, timeout, err));
+
+	for (used = 0; used < extra_count; used++)
+		extra[used].revents = fds[used].revents;
+	for (size_t i = 0; i < count; i++) {
+		short ready[LINE_COUNT] = { 0 };
+		for (int line = 0; line < LINE_COUNT; line++)
+			if (interest(all[i], line))
+				ready[line] = fds[used++].revents;
 		if (all[i] && !all[i]->ended)
-			pump(all[i], &fds[i * LINE_COUNT]);
+			pump(all[i], ready);
+	}
 	return 0;
 }
 
@@ -244,57 +313,4 @@ int container_await_creation(struct container *container, struct error *err)
 	while (!container->created && !container->ended)
 		TRY(containers_poll(&container, 1, NULL, 0, -1, err));
 	return 0;
-}
-
-int container_inspect(const struct sandbox *sandbox, struct inspection *out, struct error *err)
-{
-	struct sandbox idle = *sandbox;
-	idle.create_only = true;
-	AUTO(container_release) struct container *container = NULL;
-	TRY(container_start(&idle, &container, err));
-	TRY(container_await_creation(container, err));
-	if (container->ended)
-		return error_set(err, -ECHILD, "%s", container->outcome.err.text);
-	const struct engine *engine = container->engine;
-	return engine->driver->inspect(engine, container->dir, container->id, out, err);
-}
-
-bool container_memory_held(struct container *container)
-{
-	int kills = container->ended
-			    ? 0
-			    : cgroup_oom_kills(container->engine->driver->cgroups, container->id);
-	container->outcome.out_of_memory |= kills > 0;
-	return kills == 0 && !container->outcome.out_of_memory;
-}
-
-static void hand_over(struct engine *engine, pid_t keeper)
-{
-	size_t kept = 0;
-	for (size_t i = 0; i < engine->keeper_count; i++) {
-		int options = engine->keeper_count - i > KEEPER_BACKLOG ? 0 : WNOHANG;
-		if (TEMP_FAILURE_RETRY(waitpid(engine->keepers[i], NULL, options)) == 0)
-			engine->keepers[kept++] = engine->keepers[i];
-	}
-	engine->keeper_count = kept;
-	*APPEND(engine->keepers, engine->keeper_count) = keeper;
-}
-
-void container_release(struct container *container)
-{
-	if (!container)
-		return;
-	/* Unlike a close, this also reaches a keeper whose line a newer keeper has yet to drop. */
-	shutdown(container->fds[LINE_KEEPER], SHUT_WR);
-	for (int i = 0; i < LINE_COUNT; i++)
-		fd_close(&container->fds[i]);
-	if (container->keeper > 0)
-		hand_over(container->engine, container->keeper);
-	buf_free(&container->outcome.out);
-	buf_free(&container->outcome.errors);
-	buf_free(&container->outcome.channel);
-	buf_free(&container->input);
-	buf_free(&container->greeting);
-	free(container->dir);
-	free(container);
 }

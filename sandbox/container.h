@@ -1,16 +1,20 @@
 /* A running container: its input, its output and how it ended. Nothing here blocks but the poll. */
 #pragma once
 
+#include "base/json_lexer.h"
 #include "sandbox/inspection.h"
+#include "sandbox/lease.h"
 
 #include <poll.h>
 
 enum ending {
 	ENDING_NONE,
 	ENDING_EXITED,
+	ENDING_ANSWERED, /* with no status: it was exiting, or was killed for lingering */
 	ENDING_TIMEOUT,
 	ENDING_TOO_MUCH_OUTPUT,
 	ENDING_WORK_FULL,
+	ENDING_WORK_MOVED,
 	ENDING_STOPPED,
 	ENDING_ENGINE,
 };
@@ -30,22 +34,42 @@ enum {
 	LINE_IN,
 	LINE_OUT,
 	LINE_ERRORS,
+	LINE_NEWS,
+	LINE_GATE,
 	LINE_LISTENER,
 	LINE_CHANNEL,
 	LINE_COUNT
 };
 
+/* How far a call's launcher has come. Other containers start as STAGE_RUNNING. */
+enum stage {
+	STAGE_STARTING,
+	STAGE_AT_GATE,
+	STAGE_RUNNING,
+};
+
+/* The most descriptors that snug holds for one container. */
+#define CONTAINER_DESCRIPTORS (LINE_COUNT + 1)
+
 struct container {
 	bool created, ended;
+	enum stage stage; /* before STAGE_RUNNING, nothing has read the request */
 	struct outcome outcome; /* final once `ended` */
 
 	/* Private. */
 	struct engine *engine;
-	char *dir;
+	const struct workdir *work; /* NULL for one of its own */
+	char *dir, *program;
+	struct lease lease;
 	char id[80];
 	pid_t keeper;
 	int fds[LINE_COUNT];
-	bool has_input, awaits_launcher;
+	bool preload, input_by_gate, ends_at_answer, limits_work;
+	bool launched, has_input, answered;
+	enum ending cause; /* if set, why snug itself is ending it */
+	double deadline; /* by which its keeper must have ended it; 0 for none */
+	double next_care;
+	struct json_progress answer;
 	struct buf input, greeting;
 	size_t input_sent, greeting_sent;
 };
@@ -64,6 +88,7 @@ MUST_CHECK int container_inspect(const struct sandbox *sandbox, struct inspectio
 /* Waits until the container exists, or has failed to. */
 MUST_CHECK int container_await_creation(struct container *container, struct error *err);
 
+/* Has the keeper pass a signal on, or with a negative number gives it that order. */
 void container_signal(struct container *container, int number);
 
 /*
@@ -74,9 +99,6 @@ MUST_CHECK int containers_poll(struct container *const *all, size_t count, struc
 			       size_t extra_count, int timeout, struct error *err);
 
 MUST_CHECK int container_wait(struct container *container, struct error *err);
-
-/* Whether the container is known, right now, not to have run out of memory. */
-bool container_memory_held(struct container *container);
 
 /* Ends the container if it still runs. Removal goes on until engine_close(). */
 void container_release(struct container *container);

@@ -1,13 +1,13 @@
 #include "sandbox/engine.h"
 
 #include "base/alloc.h"
-#include "base/child.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "project/engine_names.h"
 #include "sandbox/engines/driver.h"
+#include "sandbox/lease.h"
 
 static struct engine *engine_new(const struct driver *driver, struct feedback feedback)
 {
@@ -30,8 +30,10 @@ int engine_open(struct engine_choice choice, struct engine **out, struct error *
 		AUTO(engine_close)
 		struct engine *engine = engine_new(driver_find(name), choice.feedback);
 		int r = engine->driver->open(engine, runtime && *runtime ? runtime : NULL, err);
-		if (r == 0)
+		if (r == 0) {
+			leases_sweep(engine->driver);
 			*out = MOVE(engine);
+		}
 		if (r == 0 || r == -EINTR)
 			return r;
 		if (choice.name)
@@ -47,6 +49,7 @@ struct engine *engine_for_command(const struct run_command *command, struct feed
 {
 	struct engine *engine = engine_new(driver_for_client(command->client.items[0]), feedback);
 	strv_append(&engine->program, &command->client);
+	leases_sweep(engine->driver);
 	return engine;
 }
 
@@ -54,10 +57,9 @@ void engine_close(struct engine *engine)
 {
 	if (!engine)
 		return;
-	for (size_t i = 0; i < engine->keeper_count; i++)
-		child_wait(engine->keepers[i]);
+	keepers_tend(&engine->keepers, 0);
 	strv_free(&engine->program);
-	free(engine->keepers);
+
 	free(engine->version);
 	free(engine->description);
 	free(engine->runtime_version);

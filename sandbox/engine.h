@@ -4,6 +4,7 @@
 #include "base/feedback.h"
 #include "profile/seccomp/profile.h"
 #include "sandbox/image.h"
+#include "sandbox/keepers.h"
 #include "sandbox/run_command.h"
 
 #include <sys/types.h>
@@ -15,8 +16,7 @@ struct engine {
 	enum runtime runtime; /* may be a guess; others read it from engine_model_of() */
 	char *version, *runtime_version, *description; /* set by engine_describe() */
 	struct feedback feedback;
-	pid_t *keepers; /* still cleaning up after released containers */
-	size_t keeper_count;
+	struct keepers keepers;
 };
 
 struct engine_choice {

@@ -8,12 +8,15 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "sandbox/launcher_wire.h"
 
 /* Open to every user: the container's own folder above it is private. */
 static int open_folder(const char *dir, struct error *err)
 {
 	AUTO(free) char *io = path_join(dir, "io");
-	int fd = mkdir(io, 0755) < 0 || chmod(io, 0755) < 0 ? -1 : open(io, O_PATH | O_CLOEXEC);
+	int fd = (mkdir(io, 0755) < 0 && errno != EEXIST) || chmod(io, 0755) < 0
+			 ? -1
+			 : open(io, O_PATH | O_CLOEXEC);
 	return fd < 0 ? error_errno(err, "cannot create %s", io) : fd;
 }
 
@@ -31,20 +34,35 @@ int guest_io_listen(const char *dir, int *listener, struct error *err)
 	return 0;
 }
 
-static int open_fifo(int io, const char *name, mode_t mode, int access)
+static bool make_fifo(int io, const char *name, mode_t mode)
 {
-	if (mkfifoat(io, name, mode) < 0 || fchmodat(io, name, mode, 0) < 0)
-		return -1;
-	return openat(io, name, access | O_NONBLOCK | O_CLOEXEC);
+	return mkfifoat(io, name, mode) == 0 && fchmodat(io, name, mode, 0) == 0;
 }
 
-int guest_io_fifos(const char *dir, int *in, int *out, struct error *err)
+static int open_outlet(int io, const char *name)
+{
+	return make_fifo(io, name, 0622) ? openat(io, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+}
+
+int guest_io_fifos(const char *dir, int *news, int *out, struct error *err)
 {
 	AUTO(fd_close) int io = open_folder(dir, err);
 	TRY(io);
-	/* For writing alone, it could not be opened before it has a reader. */
-	if ((*in = open_fifo(io, "in", 0644, O_RDWR)) < 0 ||
-	    (*out = open_fifo(io, "out", 0622, O_RDONLY)) < 0)
+	if (!make_fifo(io, LAUNCHER_GATE, 0644) || (*news = open_outlet(io, LAUNCHER_NEWS)) < 0 ||
+	    (*out = open_outlet(io, LAUNCHER_OUT)) < 0)
 		return error_errno(err, "cannot create FIFOs in %s", dir);
 	return 0;
+}
+
+int guest_io_open_gate(const char *dir, int *gate, struct error *err)
+{
+	AUTO(free) char *path = path_join(dir, "io/" LAUNCHER_GATE);
+	/* For writing alone, it could not be opened before it has a reader. */
+	*gate = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	return *gate < 0 ? error_errno(err, "%s", path) : 0;
+}
+
+int guest_io_seal(int fifo, struct error *err)
+{
+	return fchmod(fifo, 0) < 0 ? error_errno(err, "cannot seal a FIFO") : 0;
 }

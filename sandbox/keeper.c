@@ -9,19 +9,23 @@
 #include "base/tree.h"
 #include "sandbox/cgroup.h"
 #include "sandbox/engines/driver.h"
+#include "sandbox/occupants.h"
 #include "sandbox/work/disk_limit.h"
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define TICK_MS 20
-/* A start that cannot be seen to finish is given this long before the time limit runs. */
-#define START_ALLOWANCE 5.0
+#define TICK 0.02
+/* How long an entrypoint that has answered may take to exit, flushing its files. */
+#define LINGER 1.0
+#define SHORTEST_WAIT 10e-6
+#define DELIVERY_US 500
 #define REMOVAL_ATTEMPTS 120
 
 struct keeper {
@@ -29,24 +33,43 @@ struct keeper {
 	const struct driver *driver;
 	int line;
 	struct keeper_report report;
+	struct occupants occupants;
 	struct disk_limit disk;
-	double started, running_since, begun; /* 0 until it happens */
+	double started, running_since, begun, answered; /* 0 until it happens */
+	double next_check;
 };
+
+static void begin(struct keeper *keeper, struct disk_mark mark)
+{
+	const struct sandbox *sandbox = keeper->launch.sandbox;
+	keeper->begun = clock_now();
+	keeper->next_check = keeper->begun + TICK;
+	if (sandbox->command || sandbox->writable != WRITABLE_WORK)
+		return;
+	AUTO(free) char *own = path_join(keeper->launch.dir, "work");
+	keeper->disk =
+		(struct disk_limit){ (int64_t)sandbox->limits.work,
+				     sandbox->work ? sandbox->work->ledger : NULL,
+				     keeper->driver->cgroups, keeper->launch.id, keeper->line };
+	disk_limit_begin(&keeper->disk, sandbox->work ? sandbox->work->fd : open(own, OPEN_FOLDER),
+			 mark);
+}
 
 /* A closed line reads as ORDER_STOP. */
 static int take_order(struct keeper *keeper)
 {
-	int order;
+	struct order order;
 	if (TEMP_FAILURE_RETRY(recv(keeper->line, &order, sizeof(order), 0)) != sizeof(order))
 		return ORDER_STOP;
-	if (order == ORDER_BEGIN) {
-		const struct sandbox *sandbox = keeper->launch.sandbox;
-		keeper->begun = clock_now();
-		if (!sandbox->command)
-			disk_limit_begin(&keeper->disk, sandbox->work ? sandbox->work : "work",
-					 keeper->launch.dir, sandbox->limits.work);
+	if (order.kind == ORDER_LAUNCHED) {
+		occupants_meet(&keeper->occupants, keeper->driver->cgroups, keeper->launch.id);
+		keeper->running_since = clock_now();
+	} else if (order.kind == ORDER_BEGIN) {
+		begin(keeper, order.mark);
+	} else if (order.kind == ORDER_ANSWERED) {
+		keeper->answered = clock_now();
 	}
-	return order;
+	return order.kind;
 }
 
 static bool await_order(struct keeper *keeper, int wanted)
@@ -71,7 +94,10 @@ static enum ending check_limits(struct keeper *keeper)
 {
 	struct launch *launch = &keeper->launch;
 	double now = clock_now();
-	int kills = cgroup_oom_kills(keeper->driver->cgroups, launch->id);
+	if (keeper->begun == 0 || now < keeper->next_check)
+		return ENDING_NONE;
+	keeper->next_check = now + TICK;
+	int64_t kills = cgroup_number(keeper->driver->cgroups, launch->id, CGROUP_OOM_KILLS);
 	launch->out_of_memory |= kills > 0;
 	if (keeper->running_since == 0 &&
 	    (launch->running || now > keeper->started + START_ALLOWANCE ||
@@ -80,7 +106,7 @@ static enum ending check_limits(struct keeper *keeper)
 
 	double timeout = launch->sandbox->limits.timeout;
 	if (timeout > 0 && keeper->running_since > 0 && now > keeper->running_since + timeout &&
-	    now > keeper->begun + timeout)
+	    now > keeper->begun + timeout && keeper->answered == 0)
 		return ENDING_TIMEOUT;
 	return disk_limit_exceeded(&keeper->disk) ? ENDING_WORK_FULL : ENDING_NONE;
 }
@@ -92,22 +118,45 @@ static enum ending reap(struct keeper *keeper)
 	while (launch->pid > 0 && waitpid(launch->pid, &status, WNOHANG) > 0)
 		if (keeper->driver->reaped(launch, child_status(status), &keeper->report.err) < 0)
 			return ENDING_ENGINE;
-	if (launch->pid > 0)
+	return launch->pid > 0 ? ENDING_NONE : ENDING_EXITED;
+}
+
+/* If the cgroup has gone before its kills were counted, only the engine knows of them. */
+static enum ending check_answered(struct keeper *keeper)
+{
+	if (keeper->answered == 0)
 		return ENDING_NONE;
-	return disk_limit_exceeded(&keeper->disk) ? ENDING_WORK_FULL : ENDING_EXITED;
+	if (occupants_leaving(&keeper->occupants)) {
+		int64_t kills = cgroup_read(keeper->occupants.oom_kills, CGROUP_OOM_KILLS);
+		keeper->launch.out_of_memory |= kills > 0;
+		return kills < 0 ? ENDING_NONE : ENDING_ANSWERED;
+	}
+	return clock_now() > keeper->answered + LINGER ? ENDING_ANSWERED : ENDING_NONE;
+}
+
+/* After an answer the exit is usually microseconds away, so the waits start short and grow. */
+static struct timespec next_wait(const struct keeper *keeper)
+{
+	double now = clock_now(), seconds = keeper->next_check - now;
+	if (keeper->answered > 0)
+		seconds = MIN(seconds, SHORTEST_WAIT + (now - keeper->answered) / 8);
+	return (struct timespec){ 0, (long)(MAX(seconds, 0) * 1e9) };
 }
 
 static enum ending watch(struct keeper *keeper, int children)
 {
 	for (;;) {
-		enum ending ending = reap(keeper);
-		if (ending == ENDING_NONE && keeper->begun > 0)
+		enum ending ending = check_answered(keeper);
+		if (ending == ENDING_NONE)
+			ending = reap(keeper);
+		if (ending == ENDING_NONE)
 			ending = check_limits(keeper);
 		if (ending != ENDING_NONE)
 			return ending;
 
 		struct pollfd fds[] = { { keeper->line, POLLIN }, { children, POLLIN } };
-		poll(fds, COUNT(fds), keeper->begun > 0 ? TICK_MS : -1);
+		struct timespec wait = next_wait(keeper);
+		ppoll(fds, COUNT(fds), keeper->begun > 0 ? &wait : NULL, NULL);
 		struct signalfd_siginfo info;
 		if (fds[1].revents && read(children, &info, sizeof(info)) < 0)
 			continue;
@@ -140,6 +189,8 @@ static enum ending run(struct keeper *keeper)
 	for (int i = 0; i < 3; i++)
 		fd_close(&launch->stdio[i]);
 	keeper->started = clock_now();
+	/* Only now, or the workload would inherit it. */
+	prctl(PR_SET_TIMERSLACK, 1000);
 	return watch(keeper, children);
 }
 
@@ -162,42 +213,71 @@ static void detach(struct keeper *keeper, const int stdio[3])
 	int nothing = open("/dev/null", O_RDWR);
 	for (int i = 0; i < 3; i++)
 		dup2(nothing, i);
-	fd_close_others((int[]){ keeper->line, own[0], own[1], own[2] }, 4);
+	const struct workdir *work = keeper->launch.sandbox->work;
+	const int kept[] = {
+		keeper->line, keeper->launch.lease, work ? work->fd : -1, own[0], own[1], own[2]
+	};
+	fd_close_others(kept, COUNT(kept));
 }
 
-void keeper_run(const struct sandbox *sandbox, const char *dir, const int stdio[3], int line)
+/* Whoever gets the last report can rely on the processes being gone. Returns whether the container
+ * is too. */
+static bool conclude(struct keeper *keeper)
 {
-	AUTO(free) char *profile = path_join(dir, "seccomp.json");
+	struct keeper_report *report = &keeper->report;
+	bool quiet = report->ending == ENDING_EXITED || occupants_end(&keeper->occupants);
+	bool destroyed = !quiet && keeper->driver->destroy(&keeper->launch) == 0;
+	bool finished = report->ending == ENDING_EXITED || report->ending == ENDING_ANSWERED;
+	if (finished && !quiet && !destroyed) {
+		report->ending = ENDING_ENGINE;
+		error_format(&report->err, "the container answered, but could not be ended");
+	}
+	if (keeper->begun > 0 && keeper->launch.sandbox->work)
+		workdir_protect(keeper->launch.sandbox->work);
+	if (disk_limit_end(&keeper->disk) && finished)
+		report->ending = ENDING_WORK_FULL;
+	report->ended = true;
+	send_report(keeper);
+	return destroyed;
+}
+
+/* An engine that is down gets its container removed when it is back, without snug waiting. */
+static bool destroy_later(struct keeper *keeper)
+{
+	if (fork() != 0)
+		return false;
+	for (int i = 0; i < 3; i++)
+		fd_close(&keeper->launch.stdio[i]);
+	for (int i = 0; i < REMOVAL_ATTEMPTS; i++, sleep(1))
+		if (keeper->driver->destroy(&keeper->launch) == 0)
+			return true;
+	return false;
+}
+
+void keeper_run(struct keeper_start start)
+{
+	const struct sandbox *sandbox = start.sandbox;
+	AUTO(free) char *profile = path_join(start.dir, "seccomp.json");
 	bool has_file = sandbox->seccomp && !text_equal(sandbox->seccomp, SECCOMP_NONE);
 	struct keeper keeper = {
-		.launch = { sandbox, dir, has_file ? profile : sandbox->seccomp },
+		.launch = { sandbox, start.dir, has_file ? profile : sandbox->seccomp,
+			    .lease = start.lease->fd },
 		.driver = sandbox->engine->driver,
-		.line = line,
-		.disk.dir = -1,
+		.line = start.line,
 	};
-	detach(&keeper, stdio);
+	detach(&keeper, start.stdio);
 
 	keeper.report.ending = run(&keeper);
-	keeper.report.ended = true;
-	/* Whoever is told of a timeout can rely on the processes being gone. */
-	bool destroyed = keeper.report.ending != ENDING_EXITED &&
-			 keeper.driver->destroy(&keeper.launch) == 0;
-	send_report(&keeper);
+	bool destroyed = conclude(&keeper);
+	/* Removal takes CPU from the delivery of the answer. */
+	if (keeper.report.ending == ENDING_ANSWERED)
+		usleep(DELIVERY_US);
 	destroyed = destroyed || keeper.driver->destroy(&keeper.launch) == 0;
 
-	for (char unused; TEMP_FAILURE_RETRY(recv(line, &unused, 1, 0)) > 0;)
+	for (char unused; TEMP_FAILURE_RETRY(recv(keeper.line, &unused, 1, 0)) > 0;)
 		continue;
-	if (chdir("/") == 0)
-		tree_remove(dir);
-
-	/* An engine that is down gets its container removed when it is back, without snug waiting.
-	 */
-	if (!destroyed && fork() == 0) {
-		for (int i = 0; i < 3; i++)
-			fd_close(&keeper.launch.stdio[i]);
-		for (int i = 0; i < REMOVAL_ATTEMPTS && keeper.driver->destroy(&keeper.launch) < 0;
-		     i++)
-			sleep(1);
-	}
+	bool removed = chdir("/") == 0 && tree_remove(start.dir) == 0;
+	if ((destroyed || destroy_later(&keeper)) && removed)
+		unlink(start.lease->path);
 	_exit(0);
 }

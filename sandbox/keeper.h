@@ -1,19 +1,33 @@
 /*
  * Each container has a keeper: a forked process that creates it, watches its time and disk use, and
- * removes it. It does so as soon as its line to snug closes, so even SIGKILL leaves nothing behind.
+ * removes it. It does so as soon as its line to snug closes. If it is the keeper that dies, snug
+ * takes over, and if both do, the next run; see lease.h.
  */
 #pragma once
 
 #include "sandbox/container.h"
+#include "sandbox/work/disk_limit.h"
 
-/* snug to keeper, one int each. A positive number is a signal to pass on. */
-enum order {
+/* A start that cannot be seen to finish is given this long before the time limit runs. */
+#define START_ALLOWANCE 5.0
+
+/* A positive number is a signal to pass on. */
+enum order_kind {
 	ORDER_CREATE = -1, /* the container's folder is ready */
-	ORDER_BEGIN = -2, /* the request is on its way, so the limits start to count */
-	ORDER_STOP = -3,
+	ORDER_LAUNCHED = -2, /* the launcher is running */
+	ORDER_BEGIN = -3, /* the request is on its way, so the limits start to count */
+	ORDER_ANSWERED = -4,
+	ORDER_STOP = -5,
 };
 
-/* Keeper to snug: once when the container exists, unless that fails, and once at its end. */
+/* snug to keeper. */
+struct order {
+	int kind;
+	struct disk_mark mark; /* with ORDER_BEGIN */
+};
+
+/* Keeper to snug: once when the container exists, unless that fails, and once when nothing in it
+ * runs. */
 struct keeper_report {
 	bool ended;
 	enum ending ending;
@@ -23,6 +37,12 @@ struct keeper_report {
 	struct error err;
 };
 
-/* `line` is a SOCK_SEQPACKET socket. */
-_Noreturn void keeper_run(const struct sandbox *sandbox, const char *dir, const int stdio[3],
-			  int line);
+struct keeper_start {
+	const struct sandbox *sandbox;
+	const char *dir;
+	const struct lease *lease;
+	const int *stdio;
+	int line; /* a SOCK_SEQPACKET socket */
+};
+
+_Noreturn void keeper_run(struct keeper_start start);

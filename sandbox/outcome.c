@@ -8,7 +8,7 @@ const char *outcome_kind(const struct outcome *outcome)
 	static const char *const kinds[] = {
 		[ENDING_TIMEOUT] = "timeout", [ENDING_TOO_MUCH_OUTPUT] = "output",
 		[ENDING_WORK_FULL] = "disk",  [ENDING_STOPPED] = "engine",
-		[ENDING_ENGINE] = "engine",
+		[ENDING_ENGINE] = "engine",   [ENDING_WORK_MOVED] = "work",
 	};
 	return outcome->out_of_memory ? "memory" : kinds[outcome->ending];
 }
@@ -30,6 +30,10 @@ static char *cause(const struct outcome *outcome)
 		return xasprintf("too much output: more than the limit of %s", size);
 	case ENDING_WORK_FULL:
 		return xasprintf("disk limit: " WORK_PATH " grew by more than %s", size);
+	case ENDING_WORK_MOVED:
+		return xstrdup("the work directory " WORKDIR_MOVED);
+	case ENDING_ANSWERED:
+		return xstrdup("that ended the call");
 	case ENDING_EXITED:
 		break;
 	default:

@@ -1,8 +1,5 @@
 #include "sandbox/project_sandbox.h"
 
-#include "sandbox/engines/driver.h"
-#include "sandbox/guest_paths.h"
-
 static int resolve(const struct project_sandbox *box, struct image **out, struct error *err)
 {
 	return engine_resolve(box->engine, box->project->manifest->image, box->project->dir, out,
@@ -42,27 +39,24 @@ int project_sandbox_check_image(struct project_sandbox *box, struct error *err)
 	return project_check_image(box->project, image->identity, &image->layers, err);
 }
 
-int project_sandbox_start(const struct project_sandbox *box, const char *profile, const char *work,
-			  struct container **out, struct error *err)
+struct sandbox project_sandbox_for_call(const struct project_sandbox *box, const char *tool,
+					const struct workdir *work)
 {
 	struct sandbox sandbox = box->sandbox;
-	sandbox.seccomp = profile;
-	sandbox.work = work;
-	return container_start(&sandbox, out, err);
+	struct policy_input input = project_policy_input(box->project, tool);
+	sandbox_fit_tool(&sandbox, &input);
+	sandbox.is_call = true;
+	sandbox.work = work && work->path ? work : NULL;
+	return sandbox;
 }
 
-int project_sandbox_start_ahead(const struct project_sandbox *box, const char *profile,
-				const char *work, struct container **out, struct error *err)
+int project_sandbox_start(const struct project_sandbox *box, const char *tool, const char *profile,
+			  const struct workdir *work, struct container **out, struct error *err)
 {
-	if (box->engine->driver->shares_pipes)
-		return project_sandbox_start(box, profile, work, out, err);
-	AUTO(strv_free) struct strv argv = { 0 };
-	strv_add(&argv, GUEST_BIN "/launcher");
-	strv_append(&argv, box->sandbox.argv);
-	struct project_sandbox launched = *box;
-	launched.sandbox.argv = &argv;
-	launched.sandbox.guests = launched.sandbox.fifos = true;
-	return project_sandbox_start(&launched, profile, work, out, err);
+	struct sandbox sandbox = project_sandbox_for_call(box, tool, work);
+	sandbox.seccomp = profile;
+	sandbox.ends_at_answer = true;
+	return container_start(&sandbox, out, err);
 }
 
 void project_sandbox_close(struct project_sandbox *box)

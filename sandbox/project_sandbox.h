@@ -27,14 +27,14 @@ MUST_CHECK int project_sandbox_open_engine(struct project_sandbox *box, struct e
 /* -ESTALE unless the manifest's reference still means the lock's image. */
 MUST_CHECK int project_sandbox_check_image(struct project_sandbox *box, struct error *err);
 
-/* Starts the entrypoint under a profile, waiting for its request. `work` may be NULL. */
-MUST_CHECK int project_sandbox_start(const struct project_sandbox *box, const char *profile,
-				     const char *work, struct container **out, struct error *err);
+/* The sandbox for a call of one tool; it lacks only a profile. `work` may be NULL. */
+struct sandbox project_sandbox_for_call(const struct project_sandbox *box, const char *tool,
+					const struct workdir *work);
 
-/* The same for a container that waits in a pool: its call takes the shortest way there is. */
-MUST_CHECK int project_sandbox_start_ahead(const struct project_sandbox *box, const char *profile,
-					   const char *work, struct container **out,
-					   struct error *err);
+/* Starts that under a profile. It waits for its request, and its answer ends it. */
+MUST_CHECK int project_sandbox_start(const struct project_sandbox *box, const char *tool,
+				     const char *profile, const struct workdir *work,
+				     struct container **out, struct error *err);
 
 void project_sandbox_close(struct project_sandbox *box);
 AUTO_VALUE(struct project_sandbox, project_sandbox_close)

@@ -2,10 +2,20 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/json_span.h"
 #include "base/text.h"
 
-int protocol_read_args(const struct call_request *request, struct json_object **out,
-		       struct error *err)
+/* People also type comments, single quotes and trailing commas. */
+static int standardize(struct buf *text, struct error *err)
+{
+	AUTO(json_object_put) struct json_object *value = NULL;
+	TRY(json_parse(buf_text(text), text->length, JSON_TYPED, &value, err));
+	text->length = 0;
+	buf_puts(text, json_compact(value));
+	return 0;
+}
+
+int protocol_read_args(const struct call_request *request, char **out, struct error *err)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 	int r = 0;
@@ -17,46 +27,46 @@ int protocol_read_args(const struct call_request *request, struct json_object **
 		return error_set(err, r, "the arguments on stdin: %s",
 				 r == -EFBIG ? "larger than the limit of 32m" : strerror(-r));
 
-	AUTO(json_object_put) struct json_object *args = NULL;
-	if (json_parse(buf_text(&text), text.length, JSON_TYPED, &args, err) < 0)
-		return error_wrap(err, -EINVAL, "the arguments");
-	if (!json_object_is_type(args, json_type_object))
+	struct json_span args;
+	if (json_span_of(buf_text(&text), text.length, &args, err) < 0) {
+		if (standardize(&text, err) < 0)
+			return error_wrap(err, -EINVAL, "the arguments");
+		if (json_span_of(text.data, text.length, &args, err) < 0)
+			return error_set(
+				err, -EINVAL,
+				"the arguments hold NaN or Infinity, which JSON cannot carry");
+	}
+	if (json_span_kind(args) != '{')
 		return error_set(err, -EINVAL, "the arguments must be a JSON object");
-	*out = MOVE(args);
+	*out = json_span_compact(args);
 	return 0;
 }
 
-void protocol_send(struct container *container, const char *tool, struct json_object *args)
+void protocol_send(struct container *container, const char *tool, const char *args)
 {
-	AUTO(free)
-	char *request = xasprintf("{\"name\":\"%s\",\"args\":%s}\n", tool,
-				  args ? json_compact(args) : "{}");
+	AUTO(free) char *request = xasprintf("{\"name\":\"%s\",\"args\":%s}\n", tool, args);
 	container_send(container, request, strlen(request));
 }
 
-bool protocol_answer(const struct buf *out, struct tool_result *result)
+static bool read_answer(const struct buf *out, struct tool_result *result)
 {
-	size_t length = out->length;
-	while (length && strchr(" \t\r\n", out->data[length - 1]))
-		length--;
 	struct error ignored;
-	AUTO(json_object_put) struct json_object *whole = NULL;
-	if (!length || out->data[length - 1] != '}' ||
-	    json_parse(out->data, length, JSON_STRICT, &whole, &ignored) < 0)
+	struct json_span whole;
+	if (json_span_of(buf_text(out), out->length, &whole, &ignored) < 0)
 		return false;
 
 	/* Only one value is kept, so a tool cannot pass for the sandbox by adding `kind`. */
-	bool is_error = json_get(whole, "error") != NULL;
-	struct json_object *value;
-	if (!json_object_object_get_ex(whole, is_error ? "error" : "output", &value))
-		return false;
-	*result = (struct tool_result){ json_object_get(value), is_error };
-	return true;
+	struct json_span error = json_span_get(whole, "error");
+	struct json_span value = json_span_kind(error) ? error : json_span_get(whole, "output");
+	if (value.start)
+		*result = (struct tool_result){ json_span_compact(value), json_span_kind(error) };
+	return value.start != NULL;
 }
 
 struct tool_result protocol_failure(const char *kind, const char *message)
 {
-	return (struct tool_result){ json_text(message), true, kind };
+	AUTO(json_object_put) struct json_object *text = json_text(message);
+	return (struct tool_result){ xstrdup(json_compact(text)), true, kind };
 }
 
 static char *explain_silence(const struct outcome *outcome)
@@ -71,22 +81,23 @@ struct tool_result protocol_result(const struct outcome *outcome)
 {
 	const char *kind = outcome_kind(outcome);
 	struct tool_result answer;
-	if (!kind && protocol_answer(&outcome->out, &answer))
+	if (!kind && read_answer(&outcome->out, &answer))
 		return answer;
 	AUTO(free) char *message = kind ? outcome_text(outcome) : explain_silence(outcome);
 	return protocol_failure(kind ? kind : "protocol", message);
 }
 
-const char *tool_result_text(const struct tool_result *result)
+char *tool_result_text(const struct tool_result *result)
 {
-	return json_as_text(result->value) ? json_as_text(result->value)
-					   : json_compact(result->value);
+	char *text =
+		json_span_text((struct json_span){ result->value, strchr(result->value, '\0') });
+	return text ? text : xstrdup(result->value);
 }
 
 struct json_object *tool_result_to_json(const struct tool_result *result)
 {
 	struct json_object *object = json_object_new_object();
-	json_set(object, result->is_error ? "error" : "output", json_object_get(result->value));
+	json_set(object, result->is_error ? "error" : "output", json_verbatim(result->value));
 	if (result->failure)
 		json_set_text(object, "kind", result->failure);
 	return object;
@@ -94,5 +105,5 @@ struct json_object *tool_result_to_json(const struct tool_result *result)
 
 void tool_result_free(struct tool_result *result)
 {
-	json_object_put(MOVE(result->value));
+	free(MOVE(result->value));
 }

@@ -15,30 +15,28 @@ struct call_request {
 	struct engine_choice engine;
 };
 
-MUST_CHECK int protocol_read_args(const struct call_request *request, struct json_object **out,
+/* Arguments are the text of one JSON object on one line. The caller frees it. */
+MUST_CHECK int protocol_read_args(const struct call_request *request, char **out,
 				  struct error *err);
 
-void protocol_send(struct container *container, const char *tool, struct json_object *args);
+void protocol_send(struct container *container, const char *tool, const char *args);
 
 /* What came of a call: the tool's answer, or a failure of the sandbox. */
 struct tool_result {
-	struct json_object *value; /* the output, or with `is_error` the error; any JSON value */
+	char *value; /* the output, or with `is_error` the error: any JSON value, as text */
 	bool is_error;
 	const char *failure; /* if the error is the sandbox's and not the tool's, its kind */
 };
-
-/* False if `out` is not a whole answer. */
-bool protocol_answer(const struct buf *out, struct tool_result *result);
 
 /* The result of a container that has ended. */
 struct tool_result protocol_result(const struct outcome *outcome);
 
 struct tool_result protocol_failure(const char *kind, const char *message);
 
-/* The value as text, which belongs to the result. */
-RETURNS_NONNULL const char *tool_result_text(const struct tool_result *result);
+/* What a string says, or else the value's JSON. The caller frees it. */
+RETURNS_NONNULL char *tool_result_text(const struct tool_result *result);
 
-/* {"output"}, {"error"}, or for a failure {"error", "kind"}. */
+/* {"output"}, {"error"}, or for a failure {"error", "kind"}. It borrows from the result. */
 struct json_object *tool_result_to_json(const struct tool_result *result);
 
 void tool_result_free(struct tool_result *result);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define ID_FOR_ROOT 10001
+#define EMPTY_AND_READ_ONLY "ro,noexec,nosuid,nodev,size=4096"
 
 uid_t sandbox_uid(void)
 {
@@ -43,8 +44,19 @@ int sandbox_from_manifest(const struct manifest *manifest, struct engine *engine
 				 .image = image,
 				 .limits = manifest->limits,
 				 .argv = argv,
+				 .builtin = manifest->builtin,
+				 .preload = manifest->builtin || manifest->preload,
 				 .guests = manifest->builtin };
 	return 0;
+}
+
+void sandbox_fit_tool(struct sandbox *sandbox, const struct policy_input *tool)
+{
+	sandbox->writable = policy_input_writable(tool);
+	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++)
+		sandbox->writes_proc |=
+			call->ability == NAMESPACES &&
+			access_list_find(&tool->allow, tool->tool, call, NAMESPACES);
 }
 
 void mounts_add(struct mounts *mounts, const char *source, const char *target, const char *options)
@@ -61,13 +73,18 @@ static void add_storage(const struct sandbox *sandbox, const char *dir, struct m
 			      weakness->tmp_exec ? "exec" : "noexec",
 			      weakness->tmp_suid ? "suid" : "nosuid", sandbox->limits.tmp);
 	AUTO(free) char *private_work = path_join(dir, "work");
-	mounts_add(out, NULL, "/tmp", tmp);
-	mounts_add(out, sandbox->work ? sandbox->work : private_work, WORK_PATH, "rw");
+	if (sandbox->writable != WRITABLE_NOTHING)
+		mounts_add(out, NULL, "/tmp", tmp);
+	else
+		TEXTS_EACH(path, TEXTS("/tmp", "/dev/shm", "/dev/mqueue"))
+			mounts_add(out, NULL, path, EMPTY_AND_READ_ONLY);
+	mounts_add(out, sandbox->work ? sandbox->work->path : private_work, WORK_PATH,
+		   sandbox->writable == WRITABLE_WORK ? "rw" : "ro");
 
 	/* Left alone, each VOLUME would become unbounded, writable storage on the host. */
 	STRV_EACH(volume, &sandbox->image->volumes)
 		if (!text_equal(volume, "/tmp") && !text_equal(volume, WORK_PATH))
-			mounts_add(out, NULL, volume, "ro,noexec,nosuid,nodev,size=4096");
+			mounts_add(out, NULL, volume, EMPTY_AND_READ_ONLY);
 	if (weakness->mount_source)
 		mounts_add(out, weakness->mount_source, weakness->mount_target, "ro");
 }
@@ -77,12 +94,12 @@ int sandbox_mounts(const struct sandbox *sandbox, const char *dir, struct mounts
 {
 	if (!sandbox->command)
 		add_storage(sandbox, dir, out);
-	if (sandbox->guests) {
+	if (sandbox->guests || sandbox->is_call) {
 		AUTO(free) char *guests = NULL;
 		TRY(guests_dir(&guests, err));
 		mounts_add(out, guests, GUEST_BIN, "ro");
 	}
-	if (sandbox->channel || sandbox->fifos) {
+	if (sandbox->channel || sandbox->is_call) {
 		AUTO(free) char *io = path_join(dir, "io");
 		mounts_add(out, io, GUEST_IO, "ro");
 	}

@@ -5,6 +5,7 @@
 #include "project/manifest.h"
 #include "sandbox/engine.h"
 #include "sandbox/run_command.h"
+#include "sandbox/work/workdir.h"
 
 #include <sys/types.h>
 
@@ -21,7 +22,8 @@ struct weakness {
 	const char *mount_source, *mount_target;
 };
 
-/* Everything is borrowed, and need only last until container_start() returns. */
+/* Everything is borrowed. All but `engine` and `work` need only last until container_start()
+ * returns. */
 struct sandbox {
 	struct engine *engine;
 	const struct image *image;
@@ -33,14 +35,21 @@ struct sandbox {
 	const struct strv *argv;
 	const char *cwd; /* NULL for the image's */
 
-	const char *work; /* a host folder; NULL for a private one */
+	const struct workdir *work; /* NULL for a private one */
 	const struct tool_case *fixture_of; /* fills a private one */
 	const char *project_dir; /* what that case's fixture is relative to */
+	enum writable writable;
+	bool writes_proc; /* it may have user namespaces, which are set up by writing there */
+
+	/* A call speaks the tool protocol, and the launcher stands before its entrypoint. */
+	bool is_call;
+	bool builtin, preload; /* as in the manifest */
+	bool ends_at_answer; /* else only when it exits, which gives its status */
 
 	bool guests; /* mount snug's programs at GUEST_BIN */
 	/* If set, the first to connect to GUEST_IO/channel gets these bytes, and can send back. */
 	const struct buf *channel;
-	bool fifos; /* stdin and stdout are GUEST_IO/in and out, which the launcher opens */
+
 	bool create_only;
 	const int *stdio; /* three descriptors to use in place of pipes */
 	struct weakness weakness;
@@ -67,6 +76,9 @@ gid_t sandbox_gid(void);
 MUST_CHECK int sandbox_from_manifest(const struct manifest *manifest, struct engine *engine,
 				     const struct image *image, struct strv *argv,
 				     struct sandbox *out, struct error *err);
+
+/* Narrows it to what one tool may do. */
+void sandbox_fit_tool(struct sandbox *sandbox, const struct policy_input *tool);
 
 /* What an engine mounts beyond its own /proc, /sys and /dev. `dir` is the container's folder. */
 MUST_CHECK int sandbox_mounts(const struct sandbox *sandbox, const char *dir, struct mounts *out,

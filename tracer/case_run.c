@@ -5,8 +5,11 @@
 #include "base/text.h"
 #include "sandbox/protocol.h"
 
-void case_prepare(struct sandbox *sandbox, const struct tool_case *tool_case)
+void case_prepare(struct sandbox *sandbox, const struct policy_input *tool,
+		  const struct tool_case *tool_case)
 {
+	sandbox_fit_tool(sandbox, tool);
+	sandbox->is_call = tool_case->args != NULL;
 	sandbox->fixture_of = tool_case;
 	if (tool_case->args)
 		return;
@@ -18,7 +21,7 @@ void case_send(struct container *container, const struct tool *tool,
 	       const struct tool_case *tool_case)
 {
 	if (tool_case->args)
-		protocol_send(container, tool->name, tool_case->args);
+		protocol_send(container, tool->name, json_compact(tool_case->args));
 	else
 		container_send(container, json_as_text(tool_case->input),
 			       (size_t)json_object_get_string_len(tool_case->input));
@@ -52,9 +55,9 @@ char *case_failure(const struct tool_case *tool_case, const struct outcome *outc
 	}
 
 	AUTO(tool_result_free) struct tool_result result = protocol_result(outcome);
-	const char *text = tool_result_text(&result);
+	AUTO(free) char *text = tool_result_text(&result);
 	if (result.failure)
-		return xstrdup(text);
+		return MOVE(text);
 	if (tool_case->error != result.is_error) {
 		AUTO(free) char *got = text_excerpt(text, 300);
 		return xasprintf("%s: %s",

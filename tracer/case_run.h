@@ -5,7 +5,8 @@
 #include "sandbox/container.h"
 
 /* Points a manifest's sandbox at a case: its command, if it has one, and its files. */
-void case_prepare(struct sandbox *sandbox, const struct tool_case *tool_case);
+void case_prepare(struct sandbox *sandbox, const struct policy_input *tool,
+		  const struct tool_case *tool_case);
 void case_send(struct container *container, const struct tool *tool,
 	       const struct tool_case *tool_case);
 

@@ -69,7 +69,7 @@ int command_trace_on_host(const struct strv *command, struct trace_plan plan, co
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "socketpair");
 	AUTO(fd_close) int ours = ends[0], theirs = ends[1], signals = take_over_signals();
-	fcntl(theirs, F_SETFD, 0);
+	fd_pass_on(theirs, true);
 
 	AUTO(strv_free) struct strv argv = { 0 };
 	strv_addf(&argv, "%s/tracer", guests);

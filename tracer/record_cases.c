@@ -47,6 +47,7 @@ static struct policy_input input_of(const struct recording *recording, size_t in
 	struct policy_input input =
 		project_policy_input(recording->project, recording->cases[index].tool->name);
 	input.abi = ABI_NATIVE;
+	input.usage = NULL;
 	return input;
 }
 
@@ -69,7 +70,7 @@ static int start(void *context, size_t index, struct container **out, struct err
 	struct trace_plan plan = { *filter, .record = true, .known = &job->trace.usage };
 	if (job->restarts < RESTARTS_MAX)
 		plan.patience = sandbox.engine->driver->start_cost;
-	case_prepare(&sandbox, at->tool_case);
+	case_prepare(&sandbox, &input, at->tool_case);
 	int r = trace_start(&sandbox, &plan, out, err);
 	if (r < 0)
 		return error_wrap(err, r, "%s, case %zu", at->tool->name, at->number);

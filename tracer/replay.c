@@ -42,7 +42,8 @@ static int start(void *context, size_t index, struct container **out, struct err
 	sandbox.seccomp = replay->profiles[tool];
 	if (!sandbox.seccomp)
 		return 0;
-	case_prepare(&sandbox, at->tool_case);
+	struct policy_input input = project_policy_input(replay->project, at->tool->name);
+	case_prepare(&sandbox, &input, at->tool_case);
 
 	if (replay->jobs[index].auditing) {
 		struct engine_model model = engine_model_of(sandbox.engine);

@@ -24,7 +24,8 @@ static void print_json(const struct audit *audit, bool allowing)
 static void print_text(const struct audit *audit)
 {
 	if (audit->has_result) {
-		AUTO(free) char *text = text_excerpt(tool_result_text(&audit->result), 300);
+		AUTO(free)
+		char *whole = tool_result_text(&audit->result), *text = text_excerpt(whole, 300);
 		out("%s: %s\n", audit->result.is_error ? "Error" : "Output", text);
 	}
 	out_styled(STYLE_BOLD, "%zu denial%s on %s\n", audit->denials.count,

@@ -44,7 +44,14 @@ static int create(struct launch *launch, struct error *err)
 	AUTO(strv_free) struct strv argv = { 0 }, words = { 0 };
 	AUTO(buf_free) struct buf out = { 0 }, warnings = { 0 };
 	TRY(client_create_argv(launch, &argv, err));
+	/* Podman hands systemd's sockets to the runtime, and through it to the container. */
+	if (!launch->sandbox->command)
+		TEXTS_EACH(name,
+			   TEXTS("NOTIFY_SOCKET", "LISTEN_FDS", "LISTEN_FDNAMES", "LISTEN_PID"))
+			unsetenv(name);
+	fd_pass_on(launch->lease, true);
 	int r = child_run(&argv, CLIENT_TIMEOUT, &out, &warnings, err);
+	fd_pass_on(launch->lease, false);
 
 	/* A daemon that fell silent may have created it all the same, under the name we chose. */
 	if (r < 0 && !launch->sandbox->command)
@@ -116,22 +123,54 @@ static void send_signal(struct launch *launch, int number)
 	}
 }
 
-static int destroy(struct launch *launch)
+static int remove_container(const struct strv *client, const char *id, bool podman)
 {
 	struct error err;
-	int r = 0;
-	if (*launch->id)
-		r = client_run(client_of(launch), REMOVAL_TIMEOUT, NULL, &err, "rm", "--force",
-			       "--volumes", launch->id,
-			       is_podman(launch->sandbox->engine) ? "--time=0" : NULL);
-	if (r == 0 || strcasestr(err.text, "no such container") || r == -ENOENT)
+	int r = client_run(client, REMOVAL_TIMEOUT, NULL, &err, "rm", "--force", "--volumes", id,
+			   podman ? "--time=0" : NULL);
+	return r == 0 || strcasestr(err.text, "no such container") || r == -ENOENT ? 0 : r;
+}
+
+/* By its label, since a user's command may have named it, and the keeper may never have learnt its
+ * id. */
+static int sweep(const struct strv *client, const char *name, bool podman)
+{
+	struct error err;
+	AUTO(strv_free) struct strv argv = { 0 }, ids = { 0 };
+	AUTO(buf_free) struct buf out = { 0 };
+	strv_append(&argv, client);
+	strv_add(&argv, "ps", "--all", "--quiet");
+	strv_addf(&argv, "--filter=label=" LEASE_LABEL "=%s", name);
+	TRY(child_run(&argv, REMOVAL_TIMEOUT, &out, NULL, &err));
+	strv_split(&ids, buf_text(&out), "\r\n");
+	STRV_EACH(id, &ids)
+		TRY(remove_container(client, id, podman));
+	return 0;
+}
+
+static int sweep_docker(const struct strv *client, const char *name)
+{
+	return sweep(client, name, false);
+}
+
+static int sweep_podman(const struct strv *client, const char *name)
+{
+	return sweep(client, name, true);
+}
+
+static int destroy(struct launch *launch)
+{
+	int r = *launch->id ? remove_container(client_of(launch), launch->id,
+					       is_podman(launch->sandbox->engine))
+			    : 0;
+	if (r == 0)
 		*launch->id = '\0';
 	if (launch->pid > 0) {
 		kill(launch->pid, SIGKILL);
 		child_wait(launch->pid);
 	}
 	launch->pid = 0;
-	return *launch->id ? r : 0;
+	return r;
 }
 
 /* Without and with systemd. One list serves both, since `docker` is Podman on some hosts. */
@@ -139,16 +178,25 @@ static const struct cgroup_place cgroups[] = {
 	{ "docker/", "" },
 	{ "system.slice/docker-", ".scope" },
 	{ "libpod_parent/libpod-", "" },
+	{ "machine.slice/libpod-", ".scope/container" },
 	{ "machine.slice/libpod-", ".scope" },
 	{ 0 },
 };
+
+static const char *const settings[] = { "DOCKER_HOST",
+					"DOCKER_CONTEXT",
+					"DOCKER_CONFIG",
+					"CONTAINER_HOST",
+					"CONTAINERS_CONF",
+					"CONTAINERS_STORAGE_CONF",
+					NULL };
 
 #define CLIENT_DRIVER(client)                                                                     \
 	.name = #client, .has_client = true, .reads_profile_file = true, .picks_runtime = true,   \
 	.start_cost = 20000, .cgroups = cgroups, .open = client_open_##client,                    \
 	.advise = client_advise_##client, .describe = client_describe, .resolve = client_resolve, \
 	.inspect = client_inspect, .create = create, .start = start, .reaped = reaped,            \
-	.signal = send_signal, .destroy = destroy
+	.signal = send_signal, .destroy = destroy, .settings = settings, .sweep = sweep_##client
 
 const struct driver driver_docker = { CLIENT_DRIVER(docker) };
 const struct driver driver_podman = {

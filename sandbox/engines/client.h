@@ -11,6 +11,8 @@ static inline bool is_podman(const struct engine *engine)
 	return engine->driver == &driver_podman;
 }
 
+#define LEASE_LABEL "snug.lease"
+
 /* How long a daemon may take over an ordinary request. */
 #define CLIENT_TIMEOUT 60
 

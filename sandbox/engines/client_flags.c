@@ -96,6 +96,7 @@ int client_create_argv(const struct launch *launch, struct strv *argv, struct er
 	const struct sandbox *sandbox = launch->sandbox;
 	strv_append(argv, &sandbox->engine->program);
 	strv_add(argv, "create", "--label=snug=sandbox", "--no-healthcheck");
+	strv_addf(argv, "--label=" LEASE_LABEL "=%s", path_base(launch->dir));
 	if (sandbox->command) {
 		STRV_EACH(option, &sandbox->command->options)
 			if (!launch->profile || !option_security(option, "seccomp"))

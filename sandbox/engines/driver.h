@@ -13,6 +13,7 @@ struct launch {
 	const char *dir; /* private to this container */
 	const char *profile; /* the path of its profile, SECCOMP_NONE, or NULL */
 	int stdio[3];
+	int lease; /* a program that creates the container must inherit this, and no other may */
 	char id[80];
 	pid_t pid; /* the child to wait for next, or 0 */
 	bool running; /* the workload itself has begun */
@@ -31,6 +32,7 @@ struct driver {
 	struct dialect dialect;
 	unsigned start_cost; /* of one container, in stops of the tracer */
 	const struct cgroup_place *cgroups;
+	const char *const *settings; /* the variables that choose which daemon or store it uses */
 	/* Fills in engine->program. Fails, saying what is missing, unless every limit will hold. */
 	int (*open)(struct engine *engine, const char *runtime, struct error *err);
 	/* Optional: whether the programs are there that only a new image needs. */
@@ -45,6 +47,10 @@ struct driver {
 	/* Reads the settings of a container that was created but not started. */
 	int (*inspect)(const struct engine *engine, const char *dir, const char *id,
 		       struct inspection *out, struct error *err);
+
+	/* Ends and removes the container of the lease `name`, if any, with no help from its keeper.
+	 */
+	int (*sweep)(const struct strv *program, const char *name);
 
 	/* The rest runs in the keeper, which may block. */
 	int (*create)(struct launch *launch, struct error *err);

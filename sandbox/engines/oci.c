@@ -104,6 +104,12 @@ static int start(struct launch *launch, struct error *err)
 	 */
 	strv_addf(&argv, "--root=%s/state", launch->dir);
 	strv_add(&argv, "run", "--detach", "--pid-file=pid", launch->id);
+	/* A runtime obeys many variables: with NOTIFY_SOCKET, it waits to hear from the container.
+	 */
+	AUTO(free) char *search = xstrdup_or_null(getenv("PATH"));
+	if (clearenv() != 0 || (search && setenv("PATH", search, 1) < 0))
+		return error_errno(err, "cannot clear the environment");
+	fd_pass_on(launch->lease, true);
 	return child_start(&argv, launch->stdio, &launch->pid, err);
 }
 
@@ -111,7 +117,7 @@ static int reaped(struct launch *launch, int status, struct error *err)
 {
 	launch->pid = 0;
 	launch->status = status;
-	launch->out_of_memory |= cgroup_oom_kills(cgroups, launch->id) > 0;
+	launch->out_of_memory |= cgroup_number(cgroups, launch->id, CGROUP_OOM_KILLS) > 0;
 	if (launch->running)
 		return 0;
 	if (status != 0)
@@ -151,6 +157,12 @@ static int destroy(struct launch *launch)
 	return r;
 }
 
+static int sweep(const struct strv *program, const char *name)
+{
+	(void)program;
+	return cgroup_remove(name);
+}
+
 const struct driver driver_oci = {
 	.name = "oci",
 	.shares_pipes = true,
@@ -164,6 +176,7 @@ const struct driver driver_oci = {
 	.resolve = oci_resolve,
 	.recall = oci_recall,
 	.inspect = oci_inspect,
+	.sweep = sweep,
 	.create = create,
 	.start = start,
 	.reaped = reaped,

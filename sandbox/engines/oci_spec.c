@@ -70,7 +70,7 @@ static void add_mount(struct json_object *list, const struct image *image, const
 static int set_mounts(struct json_object *list, const struct launch *launch, struct error *err)
 {
 	static const char *const standard[][3] = {
-		{ "proc", "/proc", "nosuid,noexec,nodev" },
+
 		{ "tmpfs", "/dev", "nosuid,noexec,mode=755,size=64k" },
 		{ "devpts", "/dev/pts", "nosuid,noexec,newinstance,ptmxmode=0666,mode=0620,gid=5" },
 		{ "tmpfs", "/dev/shm", "nosuid,noexec,nodev,mode=1777,size=65536k" },
@@ -79,6 +79,11 @@ static int set_mounts(struct json_object *list, const struct launch *launch, str
 	};
 	const struct image *image = launch->sandbox->image;
 	oci_prepare_mount_point(image, NULL, image->workdir);
+	/* Through /proc/PID/mem, a child could rewrite an entrypoint that does not guard itself. */
+	const struct sandbox *sandbox = launch->sandbox;
+	bool guarded = sandbox->is_call && !sandbox->builtin && !sandbox->writes_proc;
+	add_mount(list, image, "proc", NULL, "/proc",
+		  guarded ? "nosuid,noexec,nodev,ro" : "nosuid,noexec,nodev");
 	for (size_t i = 0; i < COUNT(standard); i++)
 		add_mount(list, image, standard[i][0], NULL, standard[i][1], standard[i][2]);
 

@@ -1,12 +1,15 @@
 /*
- * `launcher COMMAND...` puts snug's two FIFOs in place of stdin and stdout and becomes the command,
- * so that a call need not pass through a client, a daemon and a shim. It runs under the tool's own
- * profile, and makes only calls that the runtime needs too.
+ * Stands before every entrypoint. It shows snug which folder was mounted, makes snug's FIFO its
+ * stdout, and becomes the command when snug says so. It runs under the tool's own profile, and
+ * makes only calls that the runtime needs too.
  */
-#include <fcntl.h>
+#include "sandbox/launcher_wire.h"
 
 #include "base/bare/system.h"
-#include "sandbox/guest_paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 
 static const char *find_path(char **environment)
 {
@@ -20,14 +23,14 @@ static const char *find_path(char **environment)
 	return "";
 }
 
-static void search(char **argv, char **environment)
+/* Returns only to say why the command could not be run. */
+static long search(char **argv, char **environment)
 {
 	static char path[4096];
 	for (const char *c = argv[0]; *c; c++)
-		if (*c == '/') {
-			SYS(execve, (long)argv[0], (long)argv, (long)environment);
-			return;
-		}
+		if (*c == '/')
+			return SYS(execve, (long)argv[0], (long)argv, (long)environment);
+	long failure = -ENOENT;
 	for (const char *dir = find_path(environment); *dir; dir += *dir == ':') {
 		size_t length = 0;
 		for (; *dir && *dir != ':'; dir++)
@@ -38,21 +41,47 @@ static void search(char **argv, char **environment)
 		for (const char *c = argv[0]; *c && length < sizeof(path) - 1; c++)
 			path[length++] = *c;
 		path[length] = '\0';
-		SYS(execve, (long)path, (long)argv, (long)environment);
+		long r = SYS(execve, (long)path, (long)argv, (long)environment);
+		failure = r == -ENOENT || r == -ENOTDIR ? failure : r;
 	}
+	return failure;
+}
+
+static long open_file(const char *path, long flags)
+{
+	return SYS(openat, AT_FDCWD, (long)path, flags);
+}
+
+static bool tell(long fd, struct launcher_news news)
+{
+	return SYS(write, fd, (long)&news, sizeof(news)) == sizeof(news);
+}
+
+static bool wait_at_gate(long news, bool is_stdin)
+{
+	static struct stat work;
+	if (SYS(fstat, open_file(WORK_PATH, O_PATH | O_CLOEXEC), (long)&work) < 0)
+		return false;
+	SYS(close, 1);
+	if (open_file(GUEST_IO "/" LAUNCHER_OUT, O_WRONLY) != 1 ||
+	    !tell(news, (struct launcher_news){ LAUNCHER_WAITING, 0, work.st_dev, work.st_ino }))
+		return false;
+	if (is_stdin)
+		SYS(close, 0);
+	return open_file(GUEST_IO "/" LAUNCHER_GATE, O_RDONLY | (is_stdin ? 0 : O_CLOEXEC)) >= 0 &&
+	       tell(news, (struct launcher_news){ LAUNCHER_PASSED });
 }
 
 void bare_main(long *stack)
 {
-	static const char complaint[] = "snug: cannot run the entrypoint\n";
-	char **argv = (char **)stack + 2;
-	SYS(close, 0);
-	SYS(close, 1);
-	/* The byte tells snug that both are open, so that it may write its request and close. */
-	if (SYS(openat, AT_FDCWD, (long)GUEST_IO "/in", O_RDONLY) == 0 &&
-	    SYS(openat, AT_FDCWD, (long)GUEST_IO "/out", O_WRONLY) == 1 &&
-	    SYS(write, 1, (long)"", 1) == 1)
-		search(argv, argv + stack[0]);
-	SYS(write, 2, (long)complaint, sizeof(complaint) - 1);
+	static const char complaint[] = "snug: the launcher cannot reach its FIFOs\n";
+	char **argv = (char **)stack + 1;
+	long news = open_file(GUEST_IO "/" LAUNCHER_NEWS, O_WRONLY | O_CLOEXEC);
+	if (wait_at_gate(news, *argv[1] == 'f'))
+		tell(news,
+		     (struct launcher_news){ LAUNCHER_FAILED,
+					     (int32_t)-search(argv + 2, argv + stack[0] + 1) });
+	else
+		SYS(write, 2, (long)complaint, sizeof(complaint) - 1);
 	system_exit(127);
 }

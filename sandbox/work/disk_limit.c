@@ -1,26 +1,21 @@
 #include "sandbox/work/disk_limit.h"
 
-#include "base/alloc.h"
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/tree.h"
+#include "sandbox/work/writers.h"
 
-#include <fcntl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define SCAN_INTERVAL 0.5
 #define SCAN_PATIENCE 1.0
-#define DEPTH_LIMIT 128
-/* So that a flood of empty files counts too. */
-#define SMALLEST_ENTRY 256
-
-struct scan {
-	struct timespec since;
-	double deadline;
-	int64_t total, old;
-};
+/* What a last scan may add to a call when the free space gives no cause for one. */
+#define GLANCE_SECONDS 0.001
+/* Such scans take a twentieth of the time. */
+#define REST_PER_SCAN 19
+/* How long the other calls get to claim what they wrote. */
+#define CLAIM_SECONDS 0.3
+#define CLAIM_POLL_US 20000
 
 static int64_t free_bytes(int dir)
 {
@@ -28,69 +23,116 @@ static int64_t free_bytes(int dir)
 	return fstatvfs(dir, &status) < 0 ? 0 : (int64_t)(status.f_bfree * status.f_frsize);
 }
 
-void disk_limit_begin(struct disk_limit *disk, const char *path, const char *parent, uint64_t limit)
+struct disk_mark disk_mark_take(int dir, const struct work_ledger *ledger)
 {
-	AUTO(free) char *full = path_join(parent, path);
-	*disk = (struct disk_limit){ open(full, O_PATH | O_DIRECTORY | O_CLOEXEC), limit,
-				     .baseline = -1, .next_scan = clock_now() + SCAN_INTERVAL };
+	struct disk_mark mark = { .free = free_bytes(dir),
+				  .claimed = ledger ? ledger->claimed : 0 };
 	/* The clock from which files get their times. */
-	clock_gettime(CLOCK_REALTIME_COARSE, &disk->since);
-	disk->free_before = free_bytes(disk->dir);
+	clock_gettime(CLOCK_REALTIME_COARSE, &mark.time);
+	return mark;
 }
 
-static void count_entry(struct scan *scan, const struct statx *entry)
+void disk_limit_begin(struct disk_limit *disk, int dir, struct disk_mark mark)
 {
-	int64_t links = S_ISDIR(entry->stx_mode) || !entry->stx_nlink ? 1 : entry->stx_nlink;
-	int64_t bytes = (int64_t)entry->stx_blocks * 512 / links;
-	bytes = bytes > SMALLEST_ENTRY ? bytes : SMALLEST_ENTRY;
-	struct statx_timestamp born =
-		entry->stx_mask & STATX_BTIME ? entry->stx_btime : entry->stx_ctime;
-	scan->total += bytes;
-	if (born.tv_sec < scan->since.tv_sec ||
-	    (born.tv_sec == scan->since.tv_sec && born.tv_nsec < scan->since.tv_nsec))
-		scan->old += bytes;
+	static struct work_ledger alone;
+	disk->ledger = disk->ledger ? disk->ledger : &alone;
+	disk->ledger->calls++;
+	disk->mark = mark;
+	disk->growth = (struct growth){ dir, mark.time };
+	disk->last_free = mark.free;
+	disk->last_cpu_time = -1;
 }
 
-static int scan_visit(const struct tree_entry *entry, void *context)
+static void claim(struct disk_limit *disk, int64_t bytes)
 {
-	struct scan *scan = context;
-	if (clock_now() > scan->deadline)
-		return -ETIMEDOUT;
-	if (entry->depth > DEPTH_LIMIT)
-		return -ELOOP;
-	if (entry->parent)
-		count_entry(scan, &entry->status);
-	return S_ISDIR(entry->status.stx_mode) ? TREE_ENTER : 0;
+	disk->ledger->claimed += MAX(bytes - disk->claim, 0);
+	disk->claim = MAX(bytes, disk->claim);
 }
 
-/* The workload goes on removing files meanwhile. */
-static int scan_fail(const struct tree_entry *entry, int cause, void *context)
+static int64_t held_bytes(const struct disk_limit *disk, int64_t lost)
 {
-	(void)entry, (void)context;
-	return cause == ENOENT ? 0 : -cause;
+	struct stat folder = { 0 };
+	fstat(disk->growth.dir, &folder);
+	struct held_files held = writers_held(disk->places, disk->id, folder.st_dev);
+	return held.hidden ? MAX(held.bytes, lost - disk->grown) : held.bytes;
+}
+
+/* Where the tree cannot be scanned, the loss of free space stands in for its growth. */
+static void measure(struct disk_limit *disk, struct growth_scan scan, bool running)
+{
+	double start = clock_now();
+	int64_t cpu_time = cgroup_number(disk->places, disk->id, CGROUP_CPU_TIME);
+	int64_t free = free_bytes(disk->growth.dir), lost = disk->mark.free - free, grown = lost;
+	scan.estimate = MAX(lost, disk->written);
+	if (growth_measure(&disk->growth, scan, &grown) == -EINTR)
+		return;
+	if (disk->last_cpu_time < 0 ||
+	    disk->last_cpu_time != cgroup_number(disk->places, disk->id, CGROUP_CPU_TIME))
+		disk->grown_while_running += grown - disk->grown;
+	disk->grown = grown;
+	disk->last_free = free;
+	disk->last_cpu_time = cpu_time;
+
+	int64_t held = running ? held_bytes(disk, lost) : 0;
+	int64_t by_others = disk->ledger->claimed - disk->mark.claimed - disk->claim;
+	disk->share = MAX(MIN(disk->written, grown + held),
+			  MIN(disk->grown_while_running, grown - by_others) + held);
+	disk->scanned = clock_now();
+	disk->scan_seconds = disk->scanned - start;
+}
+
+/* Free space is a quick hint, but other programs use the same disk. */
+static bool may_be_over(const struct disk_limit *disk)
+{
+	return disk->share > disk->limit ||
+	       disk->share + disk->last_free - free_bytes(disk->growth.dir) > disk->limit;
+}
+
+/* Measures with care. An excess must show twice, since a scan can meet a moving file twice. */
+static bool is_culprit(struct disk_limit *disk, bool running)
+{
+	for (int look = 0; look < 2; look++) {
+		measure(disk, (struct growth_scan){ clock_now() + SCAN_PATIENCE, -1 }, running);
+		if (disk->share <= disk->limit) {
+			disk->over_since = 0;
+			return false;
+		}
+	}
+	if (disk->over_since == 0)
+		disk->over_since = disk->scanned;
+	return disk->written > disk->limit || disk->ledger->calls <= 1 ||
+	       disk->scanned > disk->over_since + CLAIM_SECONDS;
 }
 
 bool disk_limit_exceeded(struct disk_limit *disk)
 {
-	if (disk->dir < 0)
+	if (!disk->growth.since.tv_sec)
 		return false;
-	/* Free space is a quick hint, but other programs use the same disk. */
-	double now = clock_now();
-	bool suspect = disk->free_before - free_bytes(disk->dir) > (int64_t)disk->limit;
-	if (now < (suspect ? disk->earliest_scan : disk->next_scan))
+	disk->written = MAX(disk->written, writers_written(disk->places, disk->id));
+	claim(disk, MIN(disk->written, disk->limit));
+	double rest = clock_now() - disk->scanned;
+	if (may_be_over(disk))
+		return rest > disk->scan_seconds && is_culprit(disk, true);
+	if (rest > REST_PER_SCAN * disk->scan_seconds)
+		measure(disk, (struct growth_scan){ clock_now() + SCAN_PATIENCE, disk->wake },
+			true);
+	return false;
+}
+
+bool disk_limit_end(struct disk_limit *disk)
+{
+	if (!disk->growth.since.tv_sec)
 		return false;
+	/* Another program may have freed as much as the call took. */
+	if (!may_be_over(disk) && disk->scan_seconds < GLANCE_SECONDS)
+		measure(disk, (struct growth_scan){ clock_now() + GLANCE_SECONDS, -1 }, false);
+	bool over = false;
+	while (may_be_over(disk) && !(over = is_culprit(disk, false)) && disk->over_since > 0)
+		usleep(CLAIM_POLL_US);
 
-	struct scan scan = { disk->since, now + SCAN_PATIENCE };
-	int r = tree_walk(disk->dir, ".",
-			  &(struct tree_visitor){ &scan, scan_visit, .fail = scan_fail });
-	double end = clock_now();
-	disk->earliest_scan = end + (end - now);
-	disk->next_scan = disk->earliest_scan + SCAN_INTERVAL;
-
-	/* What is hidden in a tree too deep, large or closed to scan counts by the hint alone. */
-	if (r < 0)
-		return suspect;
-	if (disk->baseline < 0)
-		disk->baseline = scan.old;
-	return scan.total - disk->baseline > (int64_t)disk->limit;
+	/* Its last writes went unseen. An excess that it was not seen to write may be another's. */
+	bool proven = disk->written > disk->limit / 2;
+	claim(disk, proven ? disk->share : MIN(disk->share, disk->limit));
+	disk->ledger->calls--;
+	return over;
 }

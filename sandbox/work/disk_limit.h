@@ -1,22 +1,48 @@
-/* Watches how much a work directory grows during one call. */
+/*
+ * Limits what one call adds to a work directory that other calls may be filling too.
+ *
+ * A call answers for the folder's growth as far as its own processes are seen to have written.
+ * Since a process can hide that, it also answers for growth while it was using the CPU that no
+ * other call has claimed in the folder's ledger. So every byte is charged to someone.
+ */
 #pragma once
 
-#include "base/macros.h"
+#include "sandbox/cgroup.h"
+#include "sandbox/work/growth.h"
+#include "sandbox/work/workdir.h"
 
-#include <time.h>
-
-struct disk_limit {
-	int dir; /* -1 until disk_limit_begin() */
-	uint64_t limit;
-	struct timespec since;
-	int64_t free_before; /* bytes on the filesystem */
-	int64_t baseline; /* bytes that were there before; -1 until the first scan */
-	double next_scan, earliest_scan;
+/* How things stood when a call began. It is taken before the request is sent. */
+struct disk_mark {
+	struct timespec time;
+	int64_t free; /* bytes on the filesystem */
+	int64_t claimed;
 };
 
-/* `path` may be relative to `parent`. */
-void disk_limit_begin(struct disk_limit *disk, const char *path, const char *parent,
-		      uint64_t limit);
+/* `ledger` is NULL for a folder that is one container's alone. */
+struct disk_mark disk_mark_take(int dir, const struct work_ledger *ledger);
 
-/* Cheap enough to call every few milliseconds: it scans the tree only now and then. */
+/* Zero watches nothing. */
+struct disk_limit {
+	int64_t limit;
+	struct work_ledger *ledger;
+	const struct cgroup_place *places; /* with `id`, the container */
+	const char *id;
+	int wake; /* a scan that can wait gives way when this can be read */
+
+	/* Private. */
+	struct disk_mark mark;
+	struct growth growth;
+	int64_t grown, grown_while_running, written, claim;
+	int64_t share; /* what the call answers for */
+	int64_t last_free, last_cpu_time;
+	double scanned, scan_seconds, over_since;
+};
+
+/* The public fields must be set. */
+void disk_limit_begin(struct disk_limit *disk, int dir, struct disk_mark mark);
+
+/* Cheap enough to call every few milliseconds: a large tree is scanned only now and then. */
 bool disk_limit_exceeded(struct disk_limit *disk);
+
+/* The last word, once nothing in the container runs. */
+bool disk_limit_end(struct disk_limit *disk);

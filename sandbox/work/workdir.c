@@ -2,17 +2,15 @@
 
 #include "base/alloc.h"
 #include "base/cache.h"
-#include "base/child.h"
 #include "base/file.h"
-#include "base/scratch.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/work/fixture.h"
+#include "sandbox/work/private_folder.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <signal.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,13 +62,8 @@ const char *workdir_objection(const char *path)
 
 static bool is_empty(int dir)
 {
-	struct dirent **entries;
-	int count = scandirat(dir, ".", &entries, NULL, NULL);
-	for (int i = 0; i < count; i++)
-		free(entries[i]);
-	if (count >= 0)
-		free(entries);
-	return count == 2;
+	AUTO(strv_free) struct strv names = { 0 };
+	return tree_list(dir, ".", &names) == 0 && !names.count;
 }
 
 /* The record is kept outside, where a tool can neither forge nor remove it. */
@@ -103,83 +96,164 @@ static int check_known(int dir, const char *real, const char *path, struct error
 		path);
 }
 
+static char *path_of(int fd)
+{
+	AUTO(free) char *self = xasprintf("/proc/self/fd/%d", fd);
+	return realpath(self, NULL);
+}
+
+/* Whether a tool may have made what is in this folder. In doubt, it may. */
+static bool is_in_work_directory(int dir)
+{
+	struct error ignored;
+	AUTO(free) char *real = path_of(dir);
+	for (char *slash = real ? strchr(real, '\0') : NULL; slash; slash = strrchr(real, '/')) {
+		*slash = '\0';
+		AUTO(free) char *record = NULL;
+		if (cache_entry("work", real, &record, &ignored) < 0 || access(record, F_OK) == 0)
+			return true;
+	}
+	return !real;
+}
+
+/* Opens one step of the path, and makes it if need be. Sets errno on failure. */
+static int step_into(int dir, const char *name, bool is_last, bool *is_new)
+{
+	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+	*is_new = mkdirat(dir, name, 0700) == 0;
+	int cause = errno, next = openat(dir, name, flags | O_NOFOLLOW);
+	if (next >= 0 || errno != ENOTDIR) {
+		errno = errno == ENOENT && !*is_new ? cause : errno;
+		return next;
+	}
+	bool may_follow = !is_last && !is_in_work_directory(dir);
+	errno = ENOTDIR;
+	return may_follow ? openat(dir, name, flags) : -1;
+}
+
+/* Returns a descriptor. */
+static int find_folder(const char *path, bool *is_new, struct error *err)
+{
+	AUTO(strv_free) struct strv parts = { 0 };
+	strv_split(&parts, path, "/");
+	int dir = open(*path == '/' ? "/" : *path ? "." : "", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	for (size_t i = 0; dir >= 0 && i < parts.count; i++) {
+		AUTO(fd_close) int above = dir;
+		dir = step_into(above, parts.items[i], i + 1 == parts.count, is_new);
+		if (dir < 0 && errno == ENOTDIR)
+			return error_set(err, -ENOTDIR, "%s: %s is a link or a file, not a folder",
+					 path, parts.items[i]);
+	}
+	return dir < 0 ? error_errno(err, "%s", path) : dir;
+}
+
+/* `fd` need not be open for reading, since a tool may have left the folder with mode 0. */
+static int close_to_others(int fd)
+{
+	AUTO(free) char *self = xasprintf("/proc/self/fd/%d", fd);
+	return chmod(self, 0700);
+}
+
+static struct folder_identity identity_of(int dir, const char *path)
+{
+	struct stat status = { 0 };
+	fstatat(dir, path, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH);
+	return (struct folder_identity){ status.st_dev, status.st_ino };
+}
+
+static bool is_same(struct folder_identity a, struct folder_identity b)
+{
+	return a.device == b.device && a.inode == b.inode;
+}
+
+/* `file` is -1 for a ledger that only this process and its keepers share. */
+static int pin(int dir, const char *path, int file, struct workdir *out, struct error *err)
+{
+	void *ledger = mmap(NULL, sizeof(*out->ledger), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
+	out->ledger = ledger == MAP_FAILED ? NULL : ledger;
+	out->path = xstrdup(path);
+	out->fd = openat(dir, ".", OPEN_FOLDER);
+	out->identity = identity_of(dir, "");
+	return out->fd < 0 || !out->ledger ? error_errno(err, "%s", path) : 0;
+}
+
+static int open_ledger(const char *real, struct error *err)
+{
+	AUTO(free) char *path = NULL;
+	TRY(cache_entry("ledgers", real, &path, err));
+	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (fd >= 0 && (errno = posix_fallocate(fd, 0, sizeof(struct work_ledger))) == 0)
+		return fd;
+	int r = error_errno(err, "cannot write %s", path);
+	fd_close(&fd);
+	return r;
+}
+
 static int adopt(const char *path, struct workdir *out, struct error *err)
 {
-	AUTO(free) char *name = xstrdup(path);
-	for (size_t length = strlen(name); length > 1 && name[length - 1] == '/'; length--)
-		name[length - 1] = '\0';
-	bool is_new = access(name, F_OK) < 0;
-	TRY(file_make_dirs(name, 0700, err));
-	AUTO(fd_close) int dir = open(name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (dir < 0 && errno == ENOTDIR)
-		return error_set(err, -ENOTDIR, "%s is a link or a file, not a folder", path);
-	AUTO(free) char *self = xasprintf("/proc/self/fd/%d", dir);
-	AUTO(free) char *real = dir < 0 ? NULL : realpath(self, NULL);
+	bool is_new = false;
+	AUTO(fd_close) int dir = find_folder(path, &is_new, err);
+	TRY(dir);
+	AUTO(free) char *real = path_of(dir);
 	if (!real)
 		return error_errno(err, "%s", path);
 
 	const char *objection = workdir_objection(real);
 	if (objection && is_new)
-		rmdir(name);
+		rmdir(real);
 	if (objection)
 		return error_set(err, -EPERM, "%s is %s, so it cannot be a work directory", path,
 				 objection);
 	TRY(check_known(dir, real, path, err));
-	if (chmod(self, 0700) < 0 ||
-	    (geteuid() == 0 && chown(self, sandbox_uid(), sandbox_gid()) < 0))
+	if (close_to_others(dir) < 0 ||
+	    (geteuid() == 0 && fchownat(dir, "", sandbox_uid(), sandbox_gid(), AT_EMPTY_PATH) < 0))
 		return error_errno(err, "%s", path);
-	*out = (struct workdir){ MOVE(real), dir };
-	dir = -1;
-	return 0;
-}
-
-static _Noreturn void remove_later(const char *path, int line)
-{
-	sigset_t all;
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	setsid();
-	dup2(line, STDIN_FILENO);
-	closefrom(STDOUT_FILENO);
-	char told = 0;
-	/* Unannounced, the end means that snug was killed, and its containers are still going. */
-	if (read(STDIN_FILENO, &told, 1) != 1)
-		sleep(1);
-	for (int tries = 0; tree_remove(path) < 0 && tries < 30; tries++)
-		sleep(1);
-	_exit(0);
+	AUTO(fd_close) int ledger = open_ledger(real, err);
+	TRY(ledger);
+	return pin(dir, real, ledger, out, err);
 }
 
 int workdir_open(const char *path, struct workdir *out, struct error *err)
 {
 	if (path)
 		return adopt(path, out, err);
-	AUTO(free) char *parent = NULL;
-	TRY(scratch_name(&parent, err));
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) < 0 || (out->janitor = fork()) < 0)
-		return error_errno(err, "cannot make a work directory");
-	if (out->janitor == 0)
-		remove_later(parent, ends[0]);
-	close(ends[0]);
-	out->line = ends[1];
+	TRY(private_folder_create(&out->private, err));
 	/* Inside a folder of ours, since a tool can change the mode of /work itself. */
-	out->path = path_join(parent, "work");
-	TRY(file_make_dirs(parent, 0700, err));
-	return fixture_create(out->path, NULL, NULL, err);
+	AUTO(free) char *inner = path_join(out->private->path, "work");
+	TRY(fixture_create(inner, NULL, NULL, err));
+	AUTO(fd_close) int dir = open(inner, OPEN_FOLDER);
+	return pin(dir, inner, -1, out, err);
+}
+
+int workdir_check(const struct workdir *work, struct error *err)
+{
+	if (is_same(identity_of(AT_FDCWD, work->path), work->identity))
+		return 0;
+	return error_set(err, -ESTALE, "%s " WORKDIR_MOVED, work->path);
+}
+
+void workdir_protect(const struct workdir *work)
+{
+	struct stat status;
+	if (fstat(work->fd, &status) < 0 || (status.st_mode & ALLPERMS) != 0700)
+		fchmod(work->fd, 0700);
+}
+
+void workdir_protect_path(const char *path, struct folder_identity identity)
+{
+	AUTO(fd_close) int dir = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (dir >= 0 && is_same(identity_of(dir, ""), identity))
+		close_to_others(dir);
 }
 
 void workdir_release(struct workdir *work)
 {
-	if (work->path && !work->janitor) {
-		AUTO(free) char *self = xasprintf("/proc/self/fd/%d", work->adopted);
-		chmod(self, 0700);
-		close(work->adopted);
-	}
-	if (work->janitor > 0 && write(work->line, "", 1) == 1)
-		child_wait(work->janitor);
-	if (work->janitor > 0)
-		close(work->line);
+	if (work->path)
+		fd_close(&work->fd);
+	if (work->ledger)
+		munmap(work->ledger, sizeof(*work->ledger));
+	private_folder_remove(work->private);
 	free(work->path);
 	*work = (struct workdir){ 0 };
 }

@@ -8,20 +8,43 @@
 /* Why an absolute, resolved path must never be a work directory, or NULL. */
 const char *workdir_objection(const char *path);
 
+struct folder_identity {
+	uint64_t device, inode;
+};
+
+/* Shared, in memory, by all the calls that use one folder. See disk_limit.h. */
+struct work_ledger {
+	_Atomic int64_t claimed; /* bytes, ever */
+	_Atomic int64_t calls; /* that can write now; too high after a keeper was killed */
+};
+
 /* A work directory that outlives single containers. Zero is none. */
 struct workdir {
 	char *path;
-	int adopted; /* the user's folder, held open so that no rename can change which it is */
-	pid_t janitor; /* removes a private one when its line closes, so even after SIGKILL */
-	int line;
+	int fd; /* held open, so that no rename or link can change which folder it is */
+	struct folder_identity identity;
+	struct work_ledger *ledger;
+	struct private_folder *private; /* around it, if it is not the user's */
 };
 
 /*
  * Makes `path` ready to be mounted at /work. It must be new, empty, or a folder that was used so
- * before, and nothing inside it is read or changed. For NULL, makes a private folder.
+ * before, and nothing inside it is read or changed. For NULL, makes a private folder. `out` needs
+ * releasing even on failure.
  */
 MUST_CHECK int workdir_open(const char *path, struct workdir *out, struct error *err);
 
-/* Removes a private folder. The user's gets mode 0700 again, whatever a tool made of it. */
+#define WORKDIR_MOVED "was moved or replaced after snug had opened it; start snug again"
+
+/* Fails once its path no longer leads to it. */
+MUST_CHECK int workdir_check(const struct workdir *work, struct error *err);
+
+/* Gives it mode 0700 again, whatever a tool made of it. */
+void workdir_protect(const struct workdir *work);
+
+/* The same by its path, if that still leads to it. */
+void workdir_protect_path(const char *path, struct folder_identity identity);
+
+/* Removes a private folder. */
 void workdir_release(struct workdir *work);
 AUTO_VALUE(struct workdir, workdir_release)

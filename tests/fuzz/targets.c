@@ -101,7 +101,7 @@ static void fuzz_trace(const char *text, size_t length)
 		json_object_put(sighting_to_json(&trace.usage.items[i]));
 }
 
-/* Also as a tool's answer. The one tool takes no calls, so nothing is started. */
+/* The one tool takes no calls, so nothing is started. */
 static void fuzz_mcp(const char *text, size_t length)
 {
 	static const char manifest[] =
@@ -123,11 +123,30 @@ static void fuzz_mcp(const char *text, size_t length)
 		int r = json_parse(reply, strlen(reply), JSON_STRICT, &message, &err);
 		assert(r == 0);
 	}
+}
+
+/* An answer that is read without a tree means what the parser takes it to mean. */
+static void fuzz_answer(const char *text, size_t length)
+{
+	struct error err;
 	AUTO(buf_free) struct buf out = { 0 };
 	buf_add(&out, text, length);
-	AUTO(tool_result_free) struct tool_result answer = { 0 };
-	protocol_answer(&out, &answer);
-	assert(!answer.failure);
+	AUTO(tool_result_free)
+	struct tool_result answer = protocol_result(&(struct outcome){ ENDING_EXITED, .out = out });
+	AUTO(json_object_put) struct json_object *whole = NULL, *value = NULL;
+	bool parses = json_parse(text, length, JSON_STRICT, &whole, &err) == 0;
+	assert(parses == (json_check(text, length, &err) == 0) && (parses || answer.failure));
+	/* json-c ends a key at a NUL. */
+	if (answer.failure || strstr(text, "\\u0000"))
+		return;
+	int r = json_parse(answer.value, strlen(answer.value), JSON_STRICT, &value, &err);
+	assert(r == 0 &&
+	       json_object_equal(value, json_get(whole, answer.is_error ? "error" : "output")));
+
+	struct json_progress progress = { 0 };
+	size_t end = (size_t)(strrchr(text, '}') - text) + 1;
+	for (size_t part = 0; part <= length; part++)
+		assert(json_progress_follow(&progress, text, part) == (part >= end));
 }
 
 static void fuzz_text(const char *text, size_t length)
@@ -150,7 +169,9 @@ static void fuzz_text(const char *text, size_t length)
 }
 
 const struct fuzz_target fuzz_targets[] = {
-	{ "manifest", fuzz_manifest }, { "lock", fuzz_lock },	    { "profile", fuzz_profile },
-	{ "log", fuzz_log },	       { "command", fuzz_command }, { "trace", fuzz_trace },
-	{ "mcp", fuzz_mcp },	       { "text", fuzz_text },	    { 0 },
+	{ "manifest", fuzz_manifest }, { "lock", fuzz_lock },
+	{ "profile", fuzz_profile },   { "log", fuzz_log },
+	{ "command", fuzz_command },   { "trace", fuzz_trace },
+	{ "mcp", fuzz_mcp },	       { "text", fuzz_text },
+	{ "answer", fuzz_answer },     { 0 },
 };
