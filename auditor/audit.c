@@ -53,10 +53,13 @@ static bool is_routine(const struct sighting *denial, enum denial_kind kind)
 	       (denial->row->older || !ability_guarded(denial->row->ability));
 }
 
+/* A run that a limit has cut short may have had more to show. */
 static void sort_denials(struct audit *audit, const struct policy_input *input,
-			 const struct usage *refused)
+			 const struct trace *trace, bool cut_short)
 {
-	audit->ok = !audit->runtime_needs.count;
+	const struct usage *refused = &trace->usage;
+	strv_add(&audit->notes, trace->unseen);
+	audit->ok = !audit->runtime_needs.count && !trace->unseen && !cut_short;
 	for (enum denial_kind wanted = DENIAL_GUARDED + 1; wanted-- > 0;) {
 		for (size_t i = 0; i < refused->count; i++) {
 			const struct sighting *seen = &refused->items[i];
@@ -101,7 +104,7 @@ static int judge_call(struct audit *audit, const char *tool, const struct outcom
 	audit->result = protocol_result(outcome);
 	note_ending(audit, outcome->status, outcome_kind(outcome) ? ending : NULL);
 	struct policy_input input = project_policy_input(audit->box.project, tool);
-	sort_denials(audit, &input, &trace.usage);
+	sort_denials(audit, &input, &trace, outcome_kind(outcome));
 	return 0;
 }
 
@@ -170,7 +173,7 @@ static int audit_command(const struct audit_request *request, const char *profil
 	TRY(command_trace_in_container(audit->box.engine, &command, (struct trace_plan){ filter },
 				       request->stdio, &traced, err));
 	note_ending(audit, traced.trace.stopping ? 0 : traced.status, traced.trouble);
-	sort_denials(audit, &(struct policy_input){ ABI_NATIVE }, &traced.trace.usage);
+	sort_denials(audit, &(struct policy_input){ ABI_NATIVE }, &traced.trace, traced.trouble);
 	return 0;
 }
 

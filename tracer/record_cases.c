@@ -91,8 +91,8 @@ static bool was_refused_optional(const struct usage *usage)
 static char *failure_of(const struct trace *trace, const struct tool_case *tool_case,
 			const struct outcome *outcome)
 {
-	if (trace->failure)
-		return xstrdup(trace->failure);
+	if (trace->failure || trace->unseen)
+		return xstrdup(trace->failure ? trace->failure : trace->unseen);
 	if (trace->complete || outcome_kind(outcome))
 		return case_failure(tool_case, outcome);
 	AUTO(free) char *ending = outcome_text(outcome);

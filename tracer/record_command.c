@@ -71,6 +71,8 @@ int record_command(const struct record_command_request *request, struct command_
 	if (deny_check(&input, false, err) < 0)
 		return error_wrap(err, -EINVAL, "--deny");
 	TRY(trace(request, &input, out, err));
+	if (out->traced.trace.unseen)
+		return error_set(err, -ECHILD, "%s", out->traced.trace.unseen);
 	out->summary = call_summary_of(&input, request->feedback);
 	denials_add_unintended(&out->denials, &input, input.usage);
 	if (out->denials.count)

@@ -74,10 +74,12 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 	struct policy_input input = project_policy_input(replay->project, at->tool->name);
 	trace_decode(&outcome->channel, &trace);
 	denials_add_unintended(&denials, &input, &trace.usage);
-	if (!trace.complete && !job->failure) {
+	if ((!trace.complete || trace.unseen) && !job->failure) {
 		AUTO(free) char *ending = outcome_text(outcome);
 		job->failure = xasprintf("could not be watched for denials: %s",
-					 trace.failure ? trace.failure : ending);
+					 trace.failure	? trace.failure
+					 : trace.unseen ? trace.unseen
+							: ending);
 	}
 	problems_add(replay->problems, *at, MOVE(job->failure), &denials);
 	return 0;

@@ -13,7 +13,7 @@ static enum role role_of(const char *name)
 		enum role role;
 	} roles[] = {
 		{ "clone", ROLE_CLONE },
-		{ "clone3", ROLE_AFFINITY },
+		{ "clone3", ROLE_CLONE3 },
 		{ "fork", ROLE_AFFINITY },
 		{ "vfork", ROLE_AFFINITY },
 		{ "sched_getaffinity", ROLE_AFFINITY },
@@ -23,6 +23,8 @@ static enum role role_of(const char *name)
 		{ "socket", ROLE_SOCKET },
 		{ "seccomp", ROLE_SECCOMP },
 		{ "prctl", ROLE_PRCTL },
+		{ "prlimit64", ROLE_PRLIMIT },
+		{ "ptrace", ROLE_PTRACE },
 	};
 	for (size_t i = 0; i < COUNT(roles); i++)
 		if (text_equal(name, roles[i].name))
@@ -53,6 +55,7 @@ void trace_encode(const struct trace_plan *plan, struct buf *out)
 	struct wire_plan head = { .filter_length = (uint32_t)plan->filter->length,
 				  .patience = plan->patience,
 				  .record = plan->record,
+				  .read_only = plan->read_only,
 				  .await_all = plan->await_all };
 	buf_add(out, &head, sizeof(head));
 	buf_add(out, plan->filter->code, plan->filter->length * sizeof(*plan->filter->code));
@@ -110,6 +113,8 @@ void trace_decode(const struct buf *channel, struct trace *trace)
 			add_sighting(&event, &texts, &trace->usage);
 		if (event.kind == WIRE_FAILED && !trace->failure)
 			trace->failure = strv_join(&texts, " ");
+		if (event.kind == WIRE_UNSEEN && !trace->unseen)
+			trace->unseen = strv_join(&texts, " ");
 		trace->late_hot |= event.kind == WIRE_LATE_HOT;
 		trace->stopping |= event.kind == WIRE_STOPPING;
 		trace->healthy |= event.kind == WIRE_HEALTHY;
@@ -121,6 +126,7 @@ void trace_free(struct trace *trace)
 {
 	usage_free(&trace->usage);
 	free(trace->failure);
+	free(trace->unseen);
 	*trace = (struct trace){ 0 };
 }
 
@@ -129,7 +135,9 @@ int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan,
 {
 	AUTO(buf_free) struct buf greeting = { 0 };
 	AUTO(strv_free) struct strv argv = { 0 };
-	trace_encode(plan, &greeting);
+	struct trace_plan fitted = *plan;
+	fitted.read_only = sandbox->writable != WRITABLE_WORK;
+	trace_encode(&fitted, &greeting);
 	strv_add(&argv, GUEST_BIN "/tracer", GUEST_IO "/channel");
 	strv_append(&argv, sandbox->argv);
 

@@ -11,7 +11,7 @@
 struct trace_plan {
 	const struct filter *filter; /* its verdicts are enforced */
 	bool record; /* note every call, and not just the denied ones */
-	bool await_all;
+	bool read_only, await_all; /* see struct wire_plan */
 	const struct usage *known; /* from an earlier attempt; may be NULL */
 	unsigned patience; /* see struct wire_plan */
 	const struct strv *health; /* may be NULL */
@@ -24,6 +24,7 @@ struct trace {
 	bool stopping; /* it had passed on a request to stop */
 	bool healthy;
 	char *failure; /* why the tracer could not work, or NULL */
+	char *unseen; /* why it may have missed calls, or NULL */
 };
 
 void trace_encode(const struct trace_plan *plan, struct buf *out);

@@ -10,11 +10,14 @@
 enum role {
 	ROLE_NONE,
 	ROLE_CLONE,
+	ROLE_CLONE3,
 	ROLE_AFFINITY, /* reads, sets or passes on the CPUs that a task may use */
 	ROLE_OPEN,
 	ROLE_SOCKET,
 	ROLE_SECCOMP,
 	ROLE_PRCTL,
+	ROLE_PRLIMIT,
+	ROLE_PTRACE,
 };
 
 struct wire_note {
@@ -32,12 +35,14 @@ struct wire_plan {
 	uint32_t filter_length, note_count, known_count, health_length;
 	uint32_t patience; /* needless stops after which to ask for a new start; 0 for never */
 	bool record; /* report every call, and not just the denied ones */
+	bool read_only; /* report an open that a read-only mount refuses, as a denial */
 	bool await_all; /* outlive the command until its descendants have ended too */
 };
 
 enum wire_kind {
 	WIRE_SIGHTING, /* with the program and the frames; without them, more of an earlier one */
 	WIRE_FAILED, /* with the reason */
+	WIRE_UNSEEN, /* with what the workload did that the tracer cannot follow */
 	WIRE_LATE_HOT, /* the run was given up, to be repeated with what it has learned */
 	WIRE_STOPPING, /* a request to stop has been passed on */
 	WIRE_HEALTHY,

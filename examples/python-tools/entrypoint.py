@@ -18,10 +18,20 @@ def write_file(path: str, content: str) -> str:
     return f"wrote {size} bytes to {path}"
 
 
+def keep_children_out() -> None:
+    """A command runs as the same user, and could otherwise write this process's memory through /proc."""
+    import ctypes
+
+    set_dumpable = 4
+    if ctypes.CDLL(None).prctl(set_dumpable, 0, 0, 0, 0) != 0:
+        raise OSError("prctl(PR_SET_DUMPABLE) failed")
+
+
 def run_shell(command: str) -> str:
     argv = shlex.split(command)
     if not argv:
         raise ValueError("command is empty")
+    keep_children_out()
     done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
     return (done.stdout + done.stderr).decode(errors="replace").strip()
 

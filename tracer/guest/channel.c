@@ -73,6 +73,16 @@ void channel_send(struct wire_event event, const struct buf *text)
 	sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
+void channel_report_unseen(const char *reason)
+{
+	static bool reported;
+	AUTO(free) char *text = xasprintf("snug could not see every call: %s", reason);
+	if (!reported)
+		channel_send((struct wire_event){ WIRE_UNSEEN },
+			     &(struct buf){ text, strlen(text) + 1 });
+	reported = true;
+}
+
 void channel_fail(const char *format, ...)
 {
 	va_list args;

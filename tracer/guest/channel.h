@@ -22,5 +22,8 @@ void channel_close(void);
 /* Safe in a signal handler. If snug has gone, the tracer exits and takes the workload along. */
 void channel_send(struct wire_event event, const struct buf *text);
 
+/* Reports, once, why the tracer may miss calls from now on. */
+void channel_report_unseen(const char *reason);
+
 /* Reports why the tracer cannot go on, and exits. */
 _Noreturn void channel_fail(const char *format, ...) PRINTF_LIKE(1, 2);

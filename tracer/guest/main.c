@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "tracer/guest/cpu_pinning.h"
+#include "tracer/guest/refusal.h"
 #include "tracer/guest/seen.h"
 #include "tracer/guest/spawn.h"
 #include "tracer/guest/stop.h"
@@ -107,7 +108,7 @@ static void on_end(struct tracer *tracer, pid_t tid, int status)
 		if (task && !task->in_workload && buf_read(&reason, tracer->command.failure) > 0)
 			channel_fail("%s", reason.data);
 		buf_free(&reason);
-		tracer->status = stop_killed(tid) ? 128 + SIGSYS : child_status(status);
+		tracer->status = refusal_killed(tid) ? 128 + SIGSYS : child_status(status);
 		command_pid = 0;
 		if (!tracer->health.pid)
 			tracer->health_due = 0;

@@ -27,6 +27,18 @@ static void registers_set(pid_t tid, struct user_regs_struct registers)
 #define POKE(tid, name, value) \
 	ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, name), value)
 
+void registers_trapped_call(pid_t tid, struct seccomp_data *call)
+{
+	/* Unlike a register set, this has the tracer's own layout whatever the task's. */
+	struct user_regs_struct r = { .orig_rax = NO_CALL };
+	ptrace(PTRACE_GETREGS, tid, 0, &r);
+	const uint64_t wide[] = { r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9 };
+	const uint64_t narrow[] = { r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp };
+	call->nr = (int)r.orig_rax;
+	for (size_t i = 0; i < COUNT(wide); i++)
+		call->args[i] = call->arch == NATIVE_AUDIT_ARCH ? wide[i] : (uint32_t)narrow[i];
+}
+
 void registers_skip_call(pid_t tid, long result)
 {
 	POKE(tid, orig_rax, NO_CALL);
@@ -96,6 +108,20 @@ static void set_first(pid_t tid, uint64_t value)
 		return;
 	memcpy(&registers, &value, area.iov_len == sizeof(registers) ? 8 : 4);
 	ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &area);
+}
+
+void registers_trapped_call(pid_t tid, struct seccomp_data *call)
+{
+	union {
+		struct user_regs_struct wide;
+		uint32_t narrow[8];
+	} r = { 0 };
+	struct iovec area = { &r, sizeof(r) };
+	ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &area);
+	bool wide = area.iov_len == sizeof(r.wide);
+	call->nr = wide ? (int)r.wide.regs[8] : (int)r.narrow[7];
+	for (size_t i = 0; i < COUNT(call->args); i++)
+		call->args[i] = wide ? r.wide.regs[i] : r.narrow[i];
 }
 
 void registers_skip_call(pid_t tid, long result)

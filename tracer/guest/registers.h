@@ -4,6 +4,7 @@
 #include "base/macros.h"
 
 #include <linux/audit.h>
+#include <linux/seccomp.h>
 #include <sys/types.h>
 #include <sys/user.h>
 
@@ -16,7 +17,10 @@
 /* A 32-bit task's registers come in another layout, which these leave unread. */
 bool registers_get(pid_t tid, struct user_regs_struct *out);
 
-/* At the entry of a call: makes the kernel skip it and return `result`. */
+/* At the SIGSYS of a trapped call of `call->arch`: fills in its number and arguments. */
+void registers_trapped_call(pid_t tid, struct seccomp_data *call);
+
+/* At the entry of a call, or at its SIGSYS: makes the kernel skip it and return `result`. */
 void registers_skip_call(pid_t tid, long result);
 
 /* At the entry of a call: changes its first argument. */

@@ -1,6 +1,7 @@
 #include "tracer/guest/seen.h"
 
 #include "base/alloc.h"
+#include "tracer/guest/filters.h"
 #include "tracer/guest/stack.h"
 
 #include <sched.h>
@@ -107,6 +108,7 @@ bool seen_always_stops(const struct wire_note *note, uint32_t value)
 {
 	switch (note->role) {
 	case ROLE_CLONE:
+	case ROLE_CLONE3:
 	case ROLE_AFFINITY:
 	case ROLE_SECCOMP:
 		return true;
@@ -118,11 +120,6 @@ bool seen_always_stops(const struct wire_note *note, uint32_t value)
 		return false;
 	}
 }
-
-#define LOAD(field) \
-	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (uint32_t)offsetof(struct seccomp_data, field))
-#define UNLESS_EQUAL(value, skip) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(value), 0, skip)
-#define RETURN(verdict) BPF_STMT(BPF_RET | BPF_K, verdict)
 
 /* Emits the entries with a deciding argument, or those without. The number is in the accumulator.
  */

@@ -5,9 +5,6 @@
 
 #include <sys/types.h>
 
-/* In the verdicts of the tracer's own filters, to tell them from a workload's. */
-#define TRACE_TAG (SECCOMP_RET_TRACE | 0x5347)
-
 void seen_init(const struct plan *given);
 
 /* What the plan says of a call; a zero note if nothing. */

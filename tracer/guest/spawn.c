@@ -1,7 +1,7 @@
 #include "tracer/guest/spawn.h"
 
 #include "base/alloc.h"
-#include "tracer/guest/seen.h"
+#include "tracer/guest/filters.h"
 #include "tracer/guest/task.h"
 
 #include <errno.h>
@@ -11,33 +11,11 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define OPTIONS                                                                                   \
 	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | \
 	 PTRACE_O_TRACEEXEC | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL)
-
-/*
- * Every refusal becomes a stop, at which the tracer notes the call and gives the real answer. With
- * no tracer such a call fails, so the workload can never gain by losing it.
- */
-static bool install_plan_filter(const struct plan *plan)
-{
-	struct sock_fprog program = { (unsigned short)plan->head.filter_length, plan->filter };
-	for (struct sock_filter *step = program.filter; step < program.filter + program.len; step++)
-		if (step->code == (BPF_RET | BPF_K))
-			step->k = verdict_allows(step->k) ? SECCOMP_RET_ALLOW : TRACE_TAG;
-
-	for (int attempt = 0; attempt < 2; attempt++) {
-		if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
-			    &program) == 0)
-			return true;
-		if (errno != EACCES || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
-			break;
-	}
-	return false;
-}
 
 static _Noreturn void become(const struct plan *plan, char *const *argv, const sigset_t *mask,
 			     bool quiet, int line)
@@ -52,11 +30,11 @@ static _Noreturn void become(const struct plan *plan, char *const *argv, const s
 	prctl(PR_SET_DUMPABLE, 1);
 	if (write(line, &token, 1) != 1 || read(line, &token, 1) != 1)
 		_exit(127);
-	if (!install_plan_filter(plan)) {
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	if (!filters_install(plan, getppid(), line)) {
 		dprintf(line, "cannot load the tracer's filter: %s", strerror(errno));
 		_exit(127);
 	}
-	sigprocmask(SIG_SETMASK, mask, NULL);
 	execvp(argv[0], argv);
 	dprintf(line, "cannot run %s: %s", argv[0], strerror(errno));
 	_exit(127);

@@ -7,12 +7,15 @@
 #include "tracer/guest/module_file.h"
 #include "tracer/guest/task.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libunwind.h>
 #include <limits.h>
 #include <unistd.h>
 
 #define FRAMES_MAX 10
+#define NAME_SIZE 16
+#define RECENT_PROGRAMS 16
 #define PAGE 4096
 #define CACHED_PAGES 32
 /* No task has memory here, so a table of our own can seem to. */
@@ -55,16 +58,47 @@ void stack_never_reuse(void)
 	known.unwatched = true;
 }
 
+/* The programs that were started last, and the names that the kernel gave their tasks. */
+static struct {
+	char name[NAME_SIZE];
+	char *path;
+} started[RECENT_PROGRAMS];
+static size_t started_count;
+
+static char *program_path(pid_t tid)
+{
+	char path[PATH_MAX] = "";
+	AUTO(free) char *link = xasprintf("/proc/%d/exe", tid);
+	return readlink(link, path, sizeof(path) - 1) > 0 ? xstrdup(path) : NULL;
+}
+
+static void read_name(pid_t tid, char name[NAME_SIZE])
+{
+	AUTO(free) char *path = xasprintf("/proc/%d/comm", tid);
+	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = read(fd, name, NAME_SIZE);
+	name[length > 0 ? length - 1 : 0] = '\0';
+}
+
+void stack_note_program(pid_t tid)
+{
+	size_t slot = started_count++ % RECENT_PROGRAMS;
+	free(started[slot].path);
+	started[slot].path = program_path(tid);
+	read_name(tid, started[slot].name);
+}
+
 static void add_program(pid_t tid, struct buf *out)
 {
-	char program[PATH_MAX] = "";
-	AUTO(free) char *link = xasprintf("/proc/%d/exe", tid);
-	AUTO(free) char *name = xasprintf("/proc/%d/comm", tid);
-	struct error ignored;
-	if (readlink(link, program, sizeof(program) - 1) > 0)
-		buf_puts(out, program);
-	else if (file_read(name, KIB, out, &ignored) == 0 && out->length)
-		out->length--;
+	char name[NAME_SIZE] = "";
+	AUTO(free) char *own = program_path(tid);
+	const char *path = own;
+	if (!path)
+		read_name(tid, name);
+	for (size_t age = 1; !path && age <= RECENT_PROGRAMS; age++)
+		if (text_equal(started[(started_count - age) % RECENT_PROGRAMS].name, name))
+			path = started[(started_count - age) % RECENT_PROGRAMS].path;
+	buf_puts(out, path ? path : name);
 	buf_add(out, "", 1);
 }
 

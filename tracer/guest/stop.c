@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "tracer/guest/cpu_pinning.h"
+#include "tracer/guest/filters.h"
 #include "tracer/guest/inject.h"
+#include "tracer/guest/refusal.h"
 #include "tracer/guest/seen.h"
 #include "tracer/guest/stack.h"
 
@@ -20,11 +22,14 @@
 /* A filter cannot be loosened, so it waits until this many calls in a row brought nothing new. */
 #define CALM_CALLS 300
 #define STOP_SECONDS 5e-6
+#define SENT_BY_SECCOMP 1 /* SYS_SECCOMP */
+#define UNTRACED_CHILD "the workload started a child with clone3 and CLONE_UNTRACED"
 
 static const struct plan *plan;
 static double started, first_needless;
 static uint64_t needless_stops;
-static pid_t last_killed;
+/* A listener of the workload's own outranks the tracer's stops, and can let the call go on. */
+static bool has_listener;
 
 void stop_init(const struct plan *given)
 {
@@ -34,40 +39,23 @@ void stop_init(const struct plan *given)
 		stack_never_reuse();
 }
 
-bool stop_killed(pid_t pid)
-{
-	return pid == last_killed;
-}
-
 static bool is_stepped(const struct task *task)
 {
-	return plan->head.record && task->in_workload && (!task->filtered || task->own_filter);
+	return task->in_workload &&
+	       (has_listener || (plan->head.record && (!task->filtered || task->own_filter)));
 }
 
 static void resume(struct task *task, int signal)
 {
 	task->stepped = is_stepped(task);
-	ptrace(task->stepped || task->injection ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, 0,
-	       signal);
-}
-
-static void refuse(const struct task *task)
-{
-	uint32_t kind = task->verdict & SECCOMP_RET_ACTION_FULL;
-	int number = verdict_errno(task->verdict);
-	registers_skip_call(task->tid, number < 0 ? -ENOSYS : -number);
-	if (kind == SECCOMP_RET_TRAP) {
-		syscall(SYS_tkill, task->tid, SIGSYS);
-	} else if (kind == SECCOMP_RET_KILL_THREAD || kind == SECCOMP_RET_KILL_PROCESS) {
-		last_killed = task->tid;
-		kill(task->tid, SIGKILL);
-	}
+	ptrace(task->stepped || task->injection || task->awaited ? PTRACE_SYSCALL : PTRACE_CONT,
+	       task->tid, 0, signal);
 }
 
 /* An errno from the workload's own filter outranks our trap, and only stepping sees such calls. */
 static void step_from_now(struct task *task)
 {
-	if (!is_stepped(task))
+	if (!task->stepped)
 		ptrace(PTRACE_INTERRUPT, task->tid, 0, 0);
 	task->own_filter = true;
 }
@@ -75,7 +63,7 @@ static void step_from_now(struct task *task)
 static void note_own_filter(struct task *task, uint64_t flags)
 {
 	task->own_filter = true;
-	task->own_listener |= (flags & SECCOMP_FILTER_FLAG_NEW_LISTENER) != 0;
+	has_listener |= (flags & SECCOMP_FILTER_FLAG_NEW_LISTENER) != 0;
 	if (flags & SECCOMP_FILTER_FLAG_TSYNC)
 		task_each_sibling(task, step_from_now);
 }
@@ -98,7 +86,7 @@ static bool play_role(struct task *task, const struct seccomp_data *call,
 	uint32_t first = (uint32_t)call->args[0], second = (uint32_t)call->args[1];
 	if (note->role == ROLE_CLONE && (first & CLONE_UNTRACED))
 		registers_set_first(task->tid, call->arch, first & ~(uint32_t)CLONE_UNTRACED);
-	if (note->role == ROLE_CLONE || note->role == ROLE_AFFINITY)
+	if (note->role == ROLE_CLONE || note->role == ROLE_CLONE3 || note->role == ROLE_AFFINITY)
 		pinning_release_all();
 	if (note->role == ROLE_OPEN)
 		note_open(task, call->args[note->key_index - 1]);
@@ -118,6 +106,42 @@ static bool play_role(struct task *task, const struct seccomp_data *call,
 	return answer != NSCD_NO && !verdict_allows(task->verdict);
 }
 
+/* Looks out for what an allowed call would take out of the tracer's sight. */
+static void watch(struct task *task, const struct seccomp_data *call, const struct wire_note *note)
+{
+	uint64_t first = call->args[0], flags = 0;
+	if (note->role == ROLE_PTRACE && !plan->head.record &&
+	    (first == PTRACE_TRACEME || first == PTRACE_ATTACH || first == PTRACE_SEIZE))
+		channel_report_unseen(
+			"the workload traces a process itself, which fails while snug traces it");
+	/* The flags can still change, so the result is checked too. */
+	if (note->role == ROLE_CLONE3 && task_read(task->tid, first, &flags, sizeof(flags)) &&
+	    (flags & CLONE_UNTRACED))
+		channel_report_unseen(UNTRACED_CHILD);
+	task->awaited = note->role == ROLE_CLONE3 ||
+			(note->role == ROLE_OPEN && plan->head.read_only && !plan->head.record &&
+			 (call->args[note->key_index] & note->key_mask));
+	task->has_child = false;
+	if (task->awaited)
+		task->call = *call;
+}
+
+static void check_result(struct task *task, int64_t result)
+{
+	task->awaited = false;
+	if (seen_note(&task->call)->role == ROLE_OPEN) {
+		if (result == -EROFS)
+			seen_add(task->tid, &task->call, SECCOMP_RET_ERRNO | EROFS, false);
+	} else if (result > 0 && !task->has_child) {
+		channel_report_unseen(UNTRACED_CHILD);
+	}
+}
+
+static bool plan_allows(const struct seccomp_data *call)
+{
+	return verdict_allows(bpf_run(plan->filter, plan->head.filter_length, call));
+}
+
 /* Gives a call its verdict and notes it. Returns whether it was new. */
 static bool judge(struct task *task, const struct seccomp_data *call)
 {
@@ -125,6 +149,8 @@ static bool judge(struct task *task, const struct seccomp_data *call)
 	if (call->nr == -1 && plan->head.record)
 		task->verdict = SECCOMP_RET_ERRNO | ENOSYS;
 	bool look_up = play_role(task, call, seen_note(call));
+	if (verdict_allows(task->verdict))
+		watch(task, call, seen_note(call));
 	if (!plan->head.record && verdict_allows(task->verdict))
 		return false;
 	return seen_add(task->tid, call, task->verdict, look_up);
@@ -150,34 +176,58 @@ static void note_needless_stop(const struct seccomp_data *call)
 
 static void on_entry(struct task *task, const struct seccomp_data *call)
 {
-	bool ready = task->calm >= CALM_CALLS && task->adopted && !task->own_filter &&
-		     !task->armed && !task->cannot_inject && call->arch == NATIVE_AUDIT_ARCH &&
-		     call->nr != SYS_restart_syscall;
+	bool ready = plan->head.record && !has_listener && task->calm >= CALM_CALLS &&
+		     task->adopted && !task->own_filter && !task->armed && !task->cannot_inject &&
+		     call->arch == NATIVE_AUDIT_ARCH && call->nr != SYS_restart_syscall;
 	if (ready || call->arch != NATIVE_AUDIT_ARCH)
 		stack_never_reuse();
 	if (ready && inject_begin(task))
 		return;
-	task->maps_code =
-		(call->nr == SYS_mmap || call->nr == SYS_mprotect) && (call->args[2] & PROT_EXEC);
+	task->maps_code = ((call->nr == SYS_mmap || call->nr == SYS_mprotect) &&
+			   (call->args[2] & PROT_EXEC)) ||
+			  (call->nr == SYS_prctl && call->args[0] == PR_SET_DUMPABLE);
 	task->entered = true;
 	task->calm = judge(task, call) ? 0 : task->calm + 1;
 
-	/* Other refusals wait for the plan's own stop, after which no filter sees the change. */
-	bool plan_allows = call->arch == NATIVE_AUDIT_ARCH && call->nr == SYS_socket &&
-			   verdict_allows(bpf_run(plan->filter, plan->head.filter_length, call));
-	if (!verdict_allows(task->verdict) && (plan_allows || task->own_listener))
-		refuse(task);
+	if (verdict_allows(task->verdict))
+		return;
+	refusal_expect_trap(task);
+	/* The kernel refuses all others. A skipped call is number -1, which it traps too. */
+	if (plan_allows(call))
+		refusal_apply(task);
 }
 
-static void on_trap(struct task *task, const struct seccomp_data *call, uint32_t data)
+/* Returns the signal to deliver. */
+static int on_sigsys(struct task *task)
 {
+	siginfo_t signal = { 0 };
+	struct __ptrace_syscall_info info = { 0 };
+	ptrace(PTRACE_GETSIGINFO, task->tid, 0, &signal);
+	bool ours = signal.si_code == SENT_BY_SECCOMP && signal.si_errno == VERDICT_TAG;
+	if (!refusal_take_trap(task)) {
+		/* Not only ours: a trap leaves no signal of its own while another SIGSYS is
+		 * pending. */
+		ptrace(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof(info), &info);
+		struct seccomp_data call = { 0, ours ? signal.si_arch : info.arch,
+					     info.instruction_pointer };
+		registers_trapped_call(task->tid, &call);
+		if ((call.nr == -1 && !ours) || plan_allows(&call))
+			return SIGSYS;
+		judge(task, &call);
+	}
+	return ours ? refusal_answer_trap(task, &signal) : SIGSYS;
+}
+
+static void on_filter_stop(struct task *task, const struct seccomp_data *call, uint32_t data)
+{
+	refusal_take_trap(task);
 	if (!task->entered && !judge(task, call) && verdict_allows(task->verdict))
 		note_needless_stop(call);
 	/* The workload's own filter asked for a tracer, and untraced it would have none. */
-	if (task->own_filter && data != (TRACE_TAG & SECCOMP_RET_DATA))
+	if (task->own_filter && data != VERDICT_TAG)
 		task->verdict = SECCOMP_RET_ERRNO | ENOSYS;
 	if (!verdict_allows(task->verdict))
-		refuse(task);
+		refusal_apply(task);
 }
 
 static void on_return(struct task *task)
@@ -203,17 +253,20 @@ static void on_call_stop(struct task *task)
 	} else if (info.op == PTRACE_SYSCALL_INFO_ENTRY) {
 		on_entry(task, &call);
 	} else if (info.op == PTRACE_SYSCALL_INFO_SECCOMP) {
-		on_trap(task, &call, info.seccomp.ret_data);
+		on_filter_stop(task, &call, info.seccomp.ret_data);
 	} else if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
+		if (task->awaited)
+			check_result(task, info.exit.rval);
 		on_return(task);
 	}
 }
 
 /* The child may have been running for a while already, stepped, or even be gone. */
-static void on_child(const struct task *parent)
+static void on_child(struct task *parent)
 {
 	unsigned long tid;
 	siginfo_t unused;
+	parent->has_child = true;
 	if (ptrace(PTRACE_GETEVENTMSG, parent->tid, 0, &tid) < 0)
 		return;
 	struct task *child = task_find((pid_t)tid);
@@ -226,7 +279,7 @@ static void on_child(const struct task *parent)
 		return;
 	}
 	child->own_filter |= parent->own_filter;
-	child->own_listener |= parent->own_listener;
+
 	child->adopted = true;
 }
 
@@ -241,6 +294,7 @@ static struct task *on_exec(struct task *task)
 		task_renumber(task = thread, tid);
 	}
 	stack_forget();
+	stack_note_program(tid);
 	if (!task->in_workload && plan->head.record)
 		seen_add(tid, &(struct seccomp_data){ SYS_execve, NATIVE_AUDIT_ARCH },
 			 SECCOMP_RET_ALLOW, false);
@@ -260,7 +314,8 @@ void stop_handle(struct task *task, int status)
 	}
 	bool at_call = signal == (SIGTRAP | 0x80) || event == PTRACE_EVENT_SECCOMP;
 	/* A stepped call's next stop is its return, which is not worth asking the kernel about. */
-	if (at_call && !event && task->entered && task->stepped && !task->injection)
+	if (at_call && !event && task->entered && task->stepped && !task->injection &&
+	    !task->awaited)
 		on_return(task);
 	else if (at_call && task->in_workload)
 		on_call_stop(task);
@@ -268,6 +323,8 @@ void stop_handle(struct task *task, int status)
 		task = on_exec(task);
 	else if (event >= PTRACE_EVENT_FORK && event <= PTRACE_EVENT_CLONE)
 		on_child(task);
+	else if (!event && signal == SIGSYS && task->in_workload)
+		signal = on_sigsys(task);
 	resume(task, at_call || event ? 0 : signal);
 }
 

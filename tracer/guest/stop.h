@@ -11,7 +11,3 @@ void stop_handle(struct task *task, int status);
 
 /* Drops a task that has ended. */
 void stop_forget(struct task *task);
-
-/* Whether a verdict of the plan's has killed this process, which the kernel would show as SIGSYS.
- */
-bool stop_killed(pid_t pid);

@@ -16,7 +16,7 @@ struct task {
 	bool stepped; /* since it was last resumed */
 	bool filtered; /* carries a filter that stops it only for calls not seen before */
 	bool armed; /* will count as filtered once its current call is over */
-	bool own_filter, own_listener;
+	bool own_filter;
 	bool cannot_inject;
 	unsigned calm; /* calls in a row that had been seen before */
 	struct injection *injection;
@@ -24,6 +24,11 @@ struct task {
 	bool entered; /* the current call has been judged, and this is its verdict */
 	uint32_t verdict;
 	bool maps_code;
+	bool trap_due; /* it was refused, and the SIGSYS for that needs no second judgement */
+	bool blocks_trap; /* SIGSYS is unblocked until then */
+	bool awaited,
+		has_child; /* the result of `call` is to be looked at; it has started a task */
+	struct seccomp_data call;
 
 	cpu_set_t *own_cpus; /* set while it is pinned to the tracer's CPU */
 	bool never_pin;
