@@ -1,11 +1,11 @@
 # Each parser under libFuzzer and the sanitizers. What a run finds stays in $(BUILD)/fuzz/found.
 
 FUZZ_SECONDS ?= 30
-FUZZ_TARGETS = manifest lock profile log command trace mcp answer text
+FUZZ_TARGETS = manifest lock profile log command trace mcp answer text workload
 FUZZER = $(BUILD)/fuzz/fuzzer
 
-$(BUILD)/fuzzer: $(call host,tests/fuzz/main.c tests/fuzz/targets.c image/words.c) $(BUILD)/libsnug.a
-	@$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+$(BUILD)/fuzzer: $(call host,tests/fuzz/main.c $(FUZZED_SOURCES)) $(BUILD)/libsnug.a
+	@$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS) $(FUZZED_LIBS)
 
 fuzzer: | $(AFTER_DEPS)
 	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' $(FUZZER)

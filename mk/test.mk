@@ -5,10 +5,14 @@ PROGRAMS = $(BUILD)/programs
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-$(BUILD)/unit/%: $(call host,tests/unit/%.c tests/unit/support.c tests/fuzz/targets.c image/words.c) \
-		$(BUILD)/libsnug.a
+# The fuzz targets, with the code that they take from the guests.
+FUZZED_SOURCES = tests/fuzz/targets.c tests/fuzz/workload.c image/words.c \
+	$(addprefix tracer/guest/,stack.c module.c module_file.c task.c registers.c)
+FUZZED_LIBS = -Wl,--wrap=registers_get -lunwind-generic -lunwind -lelf
+
+$(BUILD)/unit/%: $(call host,tests/unit/%.c tests/unit/support.c $(FUZZED_SOURCES)) $(BUILD)/libsnug.a
 	@mkdir -p $(@D)
-	@$(CC) $(SANITIZE) -o $@ $^ $(LIBS) -lcmocka
+	@$(CC) $(SANITIZE) -o $@ $^ $(LIBS) $(FUZZED_LIBS) -lcmocka
 
 unit: $(UNIT_TESTS)
 	@for test in $^; do $(EMULATOR) $$test || exit 1; done
@@ -36,7 +40,7 @@ $(PROGRAMS)/gotool: tests/programs/gotool.go | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@CGO_ENABLED=0 GOCACHE=$(abspath $(BUILD))/go-cache GOFLAGS=-buildvcs=false go build -o $@ $<
 
-TEST_PROGRAMS = $(addprefix $(PROGRAMS)/,scenes calls calls-musl calls-stripped verdicts filtered gotool \
+TEST_PROGRAMS = $(addprefix $(PROGRAMS)/,scenes calls calls-musl calls-stripped verdicts filtered gotool hostile \
 	$(if $(filter x86_64,$(MACHINE)),i386))
 
 $(IMAGES)/lab.tar: image/base.sh | $(AFTER_DEPS)

@@ -14,6 +14,7 @@
 #include "runner/mcp.h"
 #include "sandbox/protocol.h"
 #include "sandbox/run_command.h"
+#include "tests/fuzz/workload.h"
 #include "tracer/trace.h"
 
 static void fuzz_manifest(const char *text, size_t length)
@@ -169,9 +170,15 @@ static void fuzz_text(const char *text, size_t length)
 }
 
 const struct fuzz_target fuzz_targets[] = {
-	{ "manifest", fuzz_manifest }, { "lock", fuzz_lock },
-	{ "profile", fuzz_profile },   { "log", fuzz_log },
-	{ "command", fuzz_command },   { "trace", fuzz_trace },
-	{ "mcp", fuzz_mcp },	       { "text", fuzz_text },
-	{ "answer", fuzz_answer },     { 0 },
+	{ "manifest", fuzz_manifest },
+	{ "lock", fuzz_lock },
+	{ "profile", fuzz_profile },
+	{ "log", fuzz_log },
+	{ "command", fuzz_command },
+	{ "trace", fuzz_trace },
+	{ "mcp", fuzz_mcp },
+	{ "text", fuzz_text },
+	{ "answer", fuzz_answer },
+	{ "workload", fuzz_workload },
+	{ 0 },
 };

@@ -16,6 +16,8 @@
 #define FRAMES_MAX 10
 #define NAME_SIZE 16
 #define RECENT_PROGRAMS 16
+/* Unwinding records are programs, and one can loop. This is far more than any real walk reads. */
+#define READS_MAX 200000
 #define PAGE 4096
 #define CACHED_PAGES 32
 /* No task has memory here, so a table of our own can seem to. */
@@ -32,6 +34,7 @@ struct walk {
 	struct user_regs_struct registers;
 	uint64_t pages[CACHED_PAGES];
 	int32_t own_table[2];
+	size_t reads;
 
 	size_t count;
 	const struct module *in[FRAMES_MAX];
@@ -135,6 +138,8 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 {
 	(void)space;
 	struct walk *walk = context;
+	if (++walk->reads > READS_MAX)
+		return -UNW_EINVAL;
 	if (address == OWN_TABLE && !write) {
 		memcpy(value, walk->own_table, sizeof(*value));
 		return 0;
