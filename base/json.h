@@ -26,7 +26,7 @@ MUST_CHECK int json_check_size(const char *text, size_t length, struct error *er
 MUST_CHECK int json_parse(const char *text, size_t length, enum json_syntax syntax,
 			  struct json_object **out, struct error *err);
 
-/* Whether it would parse as JSON_STRICT, however many values it has. It keeps none of them. */
+/* Whether it would parse as JSON_STRICT. No value is kept. */
 MUST_CHECK int json_check(const char *text, size_t length, struct error *err);
 
 /* json_parse() for a file of at most `limit` bytes; an error also names the file. */

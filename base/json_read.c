@@ -227,6 +227,7 @@ int json_parse(const char *text, size_t length, enum json_syntax syntax, struct 
 
 int json_check(const char *text, size_t length, struct error *err)
 {
+	TRY(json_check_size(text, length, err));
 	return read_document(text, length, JSON_STRICT, NULL, err);
 }
 

@@ -89,10 +89,15 @@ bool policy_input_denies(const struct policy_input *input, const struct syscall 
 	return false;
 }
 
+static bool call_changes_files(const struct syscall *call, uint32_t value)
+{
+	return argument_ability(call, value) == CHANGE_FILES || (call->traits & ALSO_WRITES);
+}
+
 static bool entry_changes_files(const struct access_entry *entry)
 {
 	STRV_EACH(name, &entry->syscalls)
-		if (syscall_find(name)->ability == CHANGE_FILES)
+		if (call_changes_files(syscall_find(name), 0))
 			return true;
 	return abilities_implied(entry->abilities) & ABILITY_BIT(CHANGE_FILES);
 }
@@ -105,7 +110,7 @@ enum writable policy_input_writable(const struct policy_input *input)
 	for (size_t i = 0; input->usage && i < input->usage->count; i++) {
 		const struct sighting *seen = &input->usage->items[i];
 		changes |= seen->row && !sighting_denied(seen) &&
-			   argument_ability(seen->row, seen->value) == CHANGE_FILES;
+			   call_changes_files(seen->row, seen->value);
 	}
 	for (size_t i = 0; i < input->allow.count; i++)
 		changes |= access_entry_applies(&input->allow.items[i], input->tool) &&

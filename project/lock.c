@@ -34,6 +34,11 @@ static int by_name(const void *a, const void *b)
 	return strcmp(((const struct locked_tool *)a)->name, ((const struct locked_tool *)b)->name);
 }
 
+static bool is_by_chance(const struct sighting *seen)
+{
+	return seen->row && (seen->row->traits & BY_CHANCE);
+}
+
 void lock_add_tool(struct lock *lock, const char *name, const struct usage *usage,
 		   const struct lock *previous)
 {
@@ -41,9 +46,15 @@ void lock_add_tool(struct lock *lock, const char *name, const struct usage *usag
 	const struct usage *before = same_image ? lock_usage(previous, name) : NULL;
 	struct locked_tool *tool = APPEND(lock->tools, lock->tool_count);
 	tool->name = xstrdup(name);
+	bool shows_compat = false;
+	for (size_t i = 0; i < usage->count; i++)
+		shows_compat |=
+			usage->items[i].call.abi != lock->abi && !is_by_chance(&usage->items[i]);
 	for (size_t i = 0; i < usage->count; i++) {
 		const struct sighting *seen = &usage->items[i];
-		if (seen->row && (seen->row->traits & BY_CHANCE))
+		/* Even such a call must stay if nothing else shows that the tool runs 32-bit code.
+		 */
+		if (is_by_chance(seen) && (shows_compat || seen->call.abi == lock->abi))
 			continue;
 		const struct sighting *old = before ? usage_find(before, seen) : NULL;
 		usage_add(&tool->usage,

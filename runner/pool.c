@@ -315,15 +315,15 @@ static int refill(struct pool *pool, size_t backlog)
 	return 0;
 }
 
-int pool_step(struct pool *pool, size_t backlog, struct pollfd *extra, size_t extra_count,
+int pool_step(struct pool *pool, struct backlog backlog, struct pollfd *extra, size_t extra_count,
 	      struct error *err)
 {
 	size_t load = pool->load;
 	while (!TAILQ_EMPTY(&pool->queued) && pool->running_count < pool->options.jobs &&
-	       backlog < BACKLOG_LIMIT && pool->load == load)
+	       backlog.unsent < BACKLOG_LIMIT && pool->load == load)
 		begin_call(pool);
 	/* A call that could not begin has a result to be sent. */
-	int timeout = pool->load < load ? 0 : refill(pool, backlog);
+	int timeout = pool->load < load ? 0 : refill(pool, backlog.memory);
 	struct keepers *released = &pool->box->engine->keepers;
 	keepers_tend(released, SIZE_MAX);
 	if (released->count && (timeout < 0 || timeout > KEEPER_CARE_MS))

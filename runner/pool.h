@@ -38,9 +38,12 @@ void pool_cancel(struct pool *pool, struct json_object *ticket);
 /* The memory that calls take while they are queued or running; 0 if there are none. */
 size_t pool_load(const struct pool *pool);
 
-/*
- * Waits for the containers or for `extra`, and delivers the results that are ready. `backlog` is
- * the memory that the caller holds for the client; while that is large, no call begins.
- */
-MUST_CHECK int pool_step(struct pool *pool, size_t backlog, struct pollfd *extra,
+/* What the caller holds for the client, in bytes. */
+struct backlog {
+	size_t unsent; /* while this is large, no call begins */
+	size_t memory; /* and while this is, no container is started ahead */
+};
+
+/* Waits for the containers or for `extra`, and delivers the results that are ready. */
+MUST_CHECK int pool_step(struct pool *pool, struct backlog backlog, struct pollfd *extra,
 			 size_t extra_count, struct error *err);

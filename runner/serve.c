@@ -55,7 +55,9 @@ static int converse(const struct serve_request *request, struct mcp *mcp, struct
 			pool_load(mcp->pool) < MEMORY_LIMIT && mcp->replies.length < MEMORY_LIMIT;
 		struct pollfd fds[] = { { open && room ? request->in : -1, POLLIN },
 					{ request->out, mcp->replies.length ? POLLOUT : 0 } };
-		TRY(pool_step(mcp->pool, mcp->replies.length, fds, COUNT(fds), err));
+		struct backlog backlog = { mcp->replies.length - sent,
+					   mcp->replies.capacity + mcp->lines.line.capacity };
+		TRY(pool_step(mcp->pool, backlog, fds, COUNT(fds), err));
 		if (fds[0].revents)
 			TRY(open = take_requests(request->in, mcp, err));
 		TRY(send_replies(request->out, &mcp->replies, &sent, err));

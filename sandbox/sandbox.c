@@ -6,9 +6,11 @@
 #include "sandbox/guests.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define ID_FOR_ROOT 10001
+#define OPEN_FILES 4096
 #define EMPTY_AND_READ_ONLY "ro,noexec,nosuid,nodev,size=4096"
 
 uid_t sandbox_uid(void)
@@ -19,6 +21,14 @@ uid_t sandbox_uid(void)
 gid_t sandbox_gid(void)
 {
 	return geteuid() && getegid() ? getegid() : ID_FOR_ROOT;
+}
+
+uint64_t sandbox_open_files(bool by_daemon)
+{
+	struct rlimit own;
+	return by_daemon || getrlimit(RLIMIT_NOFILE, &own) < 0 || own.rlim_max > OPEN_FILES
+		       ? OPEN_FILES
+		       : own.rlim_max;
 }
 
 int sandbox_from_manifest(const struct manifest *manifest, struct engine *engine,

@@ -10,7 +10,6 @@
 #include <sys/types.h>
 
 #define SANDBOX_HOSTNAME "sandbox"
-#define SANDBOX_OPEN_FILES 4096
 
 /* Protections to leave out. Only `snug verify --self-test` sets any, to see its checks go red. */
 struct weakness {
@@ -71,6 +70,9 @@ struct mounts {
 /* The invoking user, or 10001 when that is root. */
 uid_t sandbox_uid(void);
 gid_t sandbox_gid(void);
+
+/* Its limit on open files. A runtime that snug starts may be unable to raise snug's own. */
+uint64_t sandbox_open_files(bool by_daemon);
 
 /* The hardened sandbox of a manifest; `argv` receives its entrypoint and must outlive it. */
 MUST_CHECK int sandbox_from_manifest(const struct manifest *manifest, struct engine *engine,

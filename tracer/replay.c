@@ -4,6 +4,8 @@
 #include "tracer/record_cases.h"
 #include "tracer/trace.h"
 
+#include <string.h>
+
 struct job {
 	bool auditing; /* the untraced run is over */
 	char *failure;
@@ -63,15 +65,22 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 	struct replay *replay = context;
 	const struct case_ref *at = &replay->cases[index];
 	struct job *job = &replay->jobs[index];
+	struct policy_input input = project_policy_input(replay->project, at->tool->name);
 	if (!job->auditing) {
 		job->auditing = true;
 		job->failure = case_failure(at->tool_case, outcome);
+		if (job->failure && policy_input_writable(&input) == WRITABLE_SCRATCH &&
+		    strstr(job->failure, strerror(EROFS))) {
+			AUTO(free) char *failure = job->failure;
+			job->failure = xasprintf("%s; " WORK_PATH
+						 " is read-only until change-files is allowed",
+						 failure);
+		}
 		return job->failure || replay->audit_all ? BATCH_AGAIN : 0;
 	}
 
 	AUTO(trace_free) struct trace trace = { 0 };
 	AUTO(denials_free) struct denials denials = { 0 };
-	struct policy_input input = project_policy_input(replay->project, at->tool->name);
 	trace_decode(&outcome->channel, &trace);
 	denials_add_unintended(&denials, &input, &trace.usage);
 	if ((!trace.complete || trace.unseen) && !job->failure) {

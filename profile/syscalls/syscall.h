@@ -29,6 +29,8 @@ enum syscall_trait {
 
 	SAY_ENOSYS = 1 << 12, /* callers fall back only on ENOSYS */
 	SAY_ENOTSUP = 1 << 13, /* callers take ENOTSUP for a filesystem without the feature */
+
+	ALSO_WRITES = 1 << 14, /* creates or changes a file, though its family is another */
 };
 
 #define START_ANY (START | START_NEWER | START_SOMETIMES)

@@ -55,7 +55,8 @@ static void add_hardening(const struct launch *launch, struct strv *argv)
 	strv_add(argv, "--cpu-period=100000");
 	strv_addf(argv, "--cpu-quota=%.0f", limits->cpus * 100000);
 	strv_addf(argv, "--pids-limit=%" PRIu64, limits->pids);
-	strv_addf(argv, "--ulimit=nofile=%d", SANDBOX_OPEN_FILES);
+	strv_addf(argv, "--ulimit=nofile=%" PRIu64,
+		  sandbox_open_files(!is_podman(sandbox->engine)));
 	strv_addf(argv, "--ulimit=fsize=%" PRIu64, limits->file);
 	strv_add(argv, "--ulimit=core=0");
 

@@ -49,7 +49,7 @@ static void set_process(struct json_object *process, const struct sandbox *sandb
 			 json_fixed_texts(TEXTS(i == 0 ? weakness->capability : NULL)));
 
 	struct json_object *rlimits = json_set_array(process, "rlimits");
-	add_rlimit(rlimits, "RLIMIT_NOFILE", SANDBOX_OPEN_FILES);
+	add_rlimit(rlimits, "RLIMIT_NOFILE", sandbox_open_files(false));
 	add_rlimit(rlimits, "RLIMIT_FSIZE", sandbox->limits.file);
 	add_rlimit(rlimits, "RLIMIT_CORE", 0);
 }

@@ -13,6 +13,8 @@ ARGS = {"path": "/etc/group"}
 REQUEST = json.dumps({"name": "read_file", "args": ARGS})
 ANSWER = "sandbox:x"
 CALLERS = 8
+LARGE = 16 << 20
+LARGE_TEXTS = {"braces": "}", "source text": 'if (name == "snug ☃") {\n\tputs(name);\n}\n'}
 # Times a command, once for each line of input, from inside the mount namespace that crun may need.
 TIMER = """import subprocess, sys, time
 for _ in sys.stdin:
@@ -41,6 +43,37 @@ def warm(project):
             samples.append(timed(call))
             time.sleep(0.12 if project.engine == "oci" else 0.6)
     return samples
+
+
+def large_answer(project, work):
+    """One read_file of 16 MiB, through each verb in turn. The time ends when the last byte has arrived."""
+    project.call("write_file", {"path": "large", "content": ""}, "--work", work)
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "read_file", "arguments": {"path": "large"}}}
+
+    def by_call():
+        with subprocess.Popen([SNUG, *project.argv("call", "--work", work, "read_file", '{"path": "large"}')],
+                              stdout=subprocess.PIPE) as call:
+            assert len(call.stdout.readline()) > LARGE
+            return time.perf_counter()
+
+    def by_serve():
+        server.stdin.write(json.dumps(message).encode() + b"\n")
+        server.stdin.flush()
+        assert len(server.stdout.readline()) > LARGE
+        return time.perf_counter()
+
+    argv = [SNUG, *project.argv("serve", "--work", work)]
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        time.sleep(6)
+        for name, piece in LARGE_TEXTS.items():
+            (work / "large").write_bytes(piece.encode() * (LARGE // len(piece.encode()) + 1))
+            samples = {by_call: [], by_serve: []}
+            for action in [by_call, by_serve] * 9:
+                time.sleep(0.6)
+                began = time.perf_counter()
+                samples[action].append(action() - began)
+            cold, served = show(f"call, {name}", samples[by_call]), show(f"serve, {name}", samples[by_serve])
+            ratio(f"16 MiB of {name} on {project.engine}: serve against call", served / cold, most=1.5)
 
 
 def rate(name, action, count):
@@ -76,7 +109,7 @@ def cold_and_bare(project, bundle):
 
 def run(folder):
     builtin = Project(folder / "builtin", {**reference_manifest("python-tools"), "entrypoint": "builtin"}).record()
-    python = Project(folder / "python", reference_manifest("python-tools")).record()
+    python = Project(folder / "python", {**reference_manifest("python-tools"), "preload": True}).record()
     static = Project(folder / "static", reference_manifest()).record()
     plain = command(*docker.hardened(python.dir / "seccomp.json"), docker.load("python-tools"), input=REQUEST, expect=ANSWER)
     bubblewrap = command("bwrap", "--unshare-all", "--ro-bind", static.rootfs(), "/", "--proc", "/proc", "--dev", "/dev",
@@ -89,9 +122,10 @@ def run(folder):
         builtin.engine = python.engine = engine
         fast = show("builtin entrypoint", warm(builtin))
         slow = show("Python entrypoint", warm(python))
-        ratio(f"warm on {engine}: faster than docker run", by_docker / fast, least=100)
+        ratio(f"warm on {engine}: faster than docker run", by_docker / fast, least=300)
         ratio(f"warm on {engine}: faster than bubblewrap", by_bubblewrap / fast, least=2)
         ratio(f"warm Python on {engine}: faster than docker run", by_docker / slow, least=20)
+        large_answer(builtin, folder / f"large-{engine}")
 
     print("a cold call on oci")
     builtin.engine = "oci"

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import ENGINES, SANITIZED, SNUG, Project, docker, keepers, reference_manifest, wait_until
+from support import CACHE, ENGINES, SANITIZED, SNUG, Project, docker, hostile, keepers, reference_manifest, sh, wait_until
 
 
 @pytest.fixture(scope="session")
@@ -42,7 +42,8 @@ def docker_engine():
 def leftovers(scratch):
     cgroups = [*Path("/sys/fs/cgroup").glob("snug-*"), *Path("/sys/fs/cgroup").glob("*/snug-*")]
     mounts = [line for line in Path("/proc/self/mounts").read_text().splitlines() if str(scratch) in line]
-    return {*map(str, cgroups), *map(str, scratch.glob("snug-*")), *mounts, *keepers(), *docker.containers()}
+    return {*map(str, cgroups), *map(str, [*scratch.glob("snug-*"), *CACHE.glob("leases/*")]), *mounts, *keepers(),
+            *docker.containers()}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -117,3 +118,34 @@ def work(tmp_path):
     folder.mkdir()
     os.chown(folder, 10001, 10001)
     return folder
+
+
+@pytest.fixture(scope="session")
+def hostile_recorded(tmp_path_factory, docker_engine):
+    return Project(tmp_path_factory.mktemp("hostile"), hostile.manifest()).record()
+
+
+@pytest.fixture
+def foe(hostile_recorded, tmp_path, engine):
+    """A project whose run_shell runs tests/programs/hostile.c, on each engine."""
+    return hostile_recorded.copy(tmp_path / "project", engine)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    sh("mount", "-t", "tmpfs", "-o", "size=1m", "none", disk)
+    yield disk
+    sh("umount", disk)
+
+
+@pytest.fixture
+def visitor():
+    """The home of an ordinary user who may use Docker, and the options that run snug as that user."""
+    user, socket = 43210, os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://")
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as home:
+        os.chown(home, user, user)
+        env = {"HOME": home, "PATH": "/usr/local/bin:/usr/bin:/bin", "DOCKER_HOST": f"unix://{socket}"}
+        yield Path(home), {"executable": shutil.copy(SNUG, home), "env": env, "user": user, "group": user,
+                           "extra_groups": [os.stat(socket).st_gid]}

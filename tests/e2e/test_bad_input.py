@@ -7,7 +7,7 @@ import resource
 import subprocess
 
 import pytest
-from support import DATA, SNUG, Project, command_project, failed, layout, peak_mib, sh, snug, snug_json, write_json
+from support import DATA, SNUG, Project, command_project, failed, fill_disk, layout, peak_mib, sh, snug, snug_json, write_json
 from support.profiles import profile, rule
 
 SAVED = {
@@ -114,24 +114,17 @@ def test_a_lock_of_format_1_gives_working_profiles(tmp_path):
     assert len(seen) > 10
 
 
-def test_a_full_disk_changes_nothing(recorded, tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    sh("mount", "-t", "tmpfs", "-o", "size=1m", "none", disk)
-    try:
-        project = recorded.copy(disk)
-        before = project.products()
-        sh("dd", "if=/dev/zero", f"of={disk}/filler", check=False)
-        os.truncate(disk / "filler", (disk / "filler").stat().st_size - 20000)
-        assert "No space left" in project.run("record", "--exact", status=2).stderr
-        assert project.products() == before
-    finally:
-        sh("umount", disk)
+def test_a_full_disk_changes_nothing(recorded, small_disk):
+    project = recorded.copy(small_disk)
+    before = project.products()
+    fill_disk(small_disk, leave=20000)
+    assert "No space left" in project.run("record", "--exact", status=2).stderr
+    assert project.products() == before
 
 
 @pytest.mark.parametrize("renames", range(1, 6))
 def test_a_kill_between_the_writes_is_noticed(project, renames):
-    inject = f"inject=rename:signal=KILL:when={renames}"
+    inject = f"inject=renameat2:signal=KILL:when={renames}"
     before = project.products()
     done = sh("strace", "-o", "/dev/null", "-e", inject, SNUG, *project.argv("record", "--exact"), check=False)
     after = {name: content for name, content in project.products().items() if name in before}

@@ -3,22 +3,18 @@
 import json
 import os
 import pty
-import shutil
 import subprocess
-import tempfile
 
 import pytest
 from support import PROGRAMS, SNUG, docker, sh, snug, snug_json
 
-VISITOR = 43210
-
 
 class Person:
-    def __init__(self, program, folder, tool_uid, identity):
-        self.program, self.folder, self.tool_uid, self.identity = program, folder, tool_uid, identity
+    def __init__(self, folder, tool_uid, identity):
+        self.folder, self.tool_uid, self.identity = folder, tool_uid, identity
 
     def __call__(self, *argv, **options):
-        return sh(self.program, *argv, cwd=self.folder, **self.identity, **options)
+        return sh(SNUG, *argv, cwd=self.folder, **self.identity, **options)
 
 
 @pytest.fixture(scope="module")
@@ -35,14 +31,9 @@ def images(lab, tmp_path_factory):
 def person(request, tmp_path):
     """Runs snug in a new folder, as root or as an ordinary user who may use Docker."""
     if request.param == "root":
-        yield Person(SNUG, tmp_path, 10001, {})
-        return
-    socket = os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://")
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as home:
-        os.chown(home, VISITOR, VISITOR)
-        env = {"HOME": home, "PATH": "/usr/local/bin:/usr/bin:/bin", "DOCKER_HOST": f"unix://{socket}"}
-        identity = {"env": env, "user": VISITOR, "group": VISITOR, "extra_groups": [os.stat(socket).st_gid]}
-        yield Person(shutil.copy(SNUG, home), home, VISITOR, identity)
+        return Person(tmp_path, 10001, {})
+    home, identity = request.getfixturevalue("visitor")
+    return Person(home, identity["user"], identity)
 
 
 @pytest.mark.parametrize("kind, command, output", [

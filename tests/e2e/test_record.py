@@ -61,7 +61,7 @@ def test_the_lock_has_arguments_and_stacks(recorded):
     calls = lock["tools"]["run_shell"]["calls"]
     listing = next(call for call in calls if call["syscall"] == "getdents64")
     assert listing["program"] == "/usr/bin/ls" and "readdir" in listing["stack"][1]
-    assert any(call.get("meaning") == "O_CREAT" for call in calls)
+    assert any("O_CREAT" in call.get("meaning", "") for call in calls)
     assert lock["format"] == 1 and lock["image"]["layers"] and lock["exact"] is False
 
 

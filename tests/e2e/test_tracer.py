@@ -90,7 +90,7 @@ def test_32_bit_calls_are_recorded_under_their_own_abi(out, tmp_path):
 
     project = command_project(tmp_path / "p", ["sh", "-c", "exec ./i386"], programs=["i386"])
     assert "socketcall" in project.run("record", status=1).stdout
-    project.save(allow=[{"ability": "local-ipc", "reason": "test"}]).record()
+    project.save(allow=[{"syscalls": ["socketcall"], "reason": "test"}]).record()
     assert json.loads((project.dir / "seccomp.json").read_text())["architectures"] == ["SCMP_ARCH_X86_64", "SCMP_ARCH_X86"]
     assert project.json("verify")["ok"]
     calls = json.loads((project.dir / "snug.lock").read_text())["tools"]["main"]["calls"]
@@ -103,7 +103,7 @@ def test_stacks_name_only_what_is_right(out, tmp_path, monkeypatch, program, fun
     monkeypatch.chdir(tmp_path)
     path, go = PROGRAMS / program, program == "gotool"
     sightings = trace(out, path, *([] if go else ["73,-1"]))["sightings"]
-    seen = next(s for s in sightings if (s.get("meaning") == "O_CREAT" if go else s["syscall"] == "flock"))
+    seen = next(s for s in sightings if ("O_CREAT" in s.get("meaning", "") if go else s["syscall"] == "flock"))
     frames = [re.fullmatch(r"(\S+)\+0x(\w+)(?: \((.*)\))?", frame).groups() for frame in seen["stack"]]
     assert seen["program"] == str(path) and {module for module, _, _ in frames} == {program}
     if not function:

@@ -115,7 +115,8 @@ RULES = [
     ({"allow": ["bpf", "perf_event_open", "keyctl", "userfaultfd", "finit_module", "kexec_load"]},
      {"bpf", "perf", "keyrings", "userfaultfd", "modules", "kexec"}),
     ({"allow": ["ioctl"], "args": masked(1, 2**64 - 1, 2**40 + 0x5412)}, {"tiocsti"}),
-    ({"allow": ["socketcall"], "architectures": ["SCMP_ARCH_X86_64", "SCMP_ARCH_X86"]}, {"abi.i386"}),
+    ({"allow": ["socketcall"], "architectures": ["SCMP_ARCH_X86_64", "SCMP_ARCH_X86"]},
+     {"abi.i386", "socket", *(f"socket.{family}" for family in ("unix", "inet", "inet6", "netlink", "other"))}),
     ({"remove": ["fstatfs"]}, {"start"}),
     ({"remove": ["execve"], "defaultAction": "SCMP_ACT_KILL"}, {"start"}),
 ]

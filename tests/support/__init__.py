@@ -55,7 +55,7 @@ def peak_mib(*argv, **options):
 
 def keepers():
     """The processes that watch, or are still removing, a container."""
-    return set(sh("pgrep", "--exact", "--runstates", "D,R,S", "sandbox-keeper", check=False).stdout.split())
+    return set(sh("pgrep", "--exact", "--runstates", "D,R,S,T", "sandbox-(keeper|janitor)", check=False).stdout.split())
 
 
 def wait_until(condition, seconds=30):
@@ -63,6 +63,11 @@ def wait_until(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
+
+
+def fill_disk(folder, leave):
+    sh("dd", "if=/dev/zero", f"of={folder}/filler", check=False)
+    os.truncate(folder / "filler", (folder / "filler").stat().st_size - leave)
 
 
 def write_json(path, value):

@@ -95,12 +95,15 @@ def load(name, client=("docker",), env=None):
     return tag
 
 
+def import_tar(path, tag):
+    if sh("docker", "image", "inspect", tag, check=False).returncode:
+        sh("docker", "import", path, tag)
+    return tag
+
+
 def import_lab():
     """A Debian root with Node.js, BusyBox, nginx, redis and strace."""
-    tag = f"snug-test-lab:{int((IMAGES / 'lab.tar').stat().st_mtime)}"
-    if sh("docker", "image", "inspect", tag, check=False).returncode:
-        sh("docker", "import", IMAGES / "lab.tar", tag)
-    return tag
+    return import_tar(IMAGES / "lab.tar", f"snug-test-lab:{int((IMAGES / 'lab.tar').stat().st_mtime)}")
 
 
 def derive(base, name, *lines):

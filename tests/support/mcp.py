@@ -10,8 +10,8 @@ from support import SNUG
 
 
 class Server:
-    def __init__(self, project, *flags, **options):
-        self.process = subprocess.Popen([SNUG, *project.argv("serve", *flags)], stdin=subprocess.PIPE,
+    def __init__(self, project, *flags, wrapper=(), **options):
+        self.process = subprocess.Popen([*wrapper, SNUG, *project.argv("serve", *flags)], stdin=subprocess.PIPE,
                                         stdout=subprocess.PIPE, **options)
         self.ids, self.waiting, self.strays, self.writing = itertools.count(1), {}, [], threading.Lock()
         self.reader = threading.Thread(target=self.read, daemon=True)
@@ -47,9 +47,11 @@ class Server:
     def shell(self, command):
         return self.call("run_shell", command=command)
 
+    def notify(self, method, params):
+        self.write(json.dumps({"jsonrpc": "2.0", "method": method, "params": params}).encode() + b"\n")
+
     def cancel(self, future):
-        message = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": future.id}}
-        self.write(json.dumps(message).encode() + b"\n")
+        self.notify("notifications/cancelled", {"requestId": future.id})
 
     def __enter__(self):
         return self

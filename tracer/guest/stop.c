@@ -204,9 +204,9 @@ static int on_sigsys(struct task *task)
 	struct __ptrace_syscall_info info = { 0 };
 	ptrace(PTRACE_GETSIGINFO, task->tid, 0, &signal);
 	bool ours = signal.si_code == SENT_BY_SECCOMP && signal.si_errno == VERDICT_TAG;
-	if (!refusal_take_trap(task)) {
-		/* Not only ours: a trap leaves no signal of its own while another SIGSYS is
-		 * pending. */
+	bool due = refusal_take_trap(task);
+	if (!due) { /* Not only ours: a trap leaves no signal of its own while another SIGSYS is
+		     * pending. */
 		ptrace(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof(info), &info);
 		struct seccomp_data call = { 0, ours ? signal.si_arch : info.arch,
 					     info.instruction_pointer };
@@ -215,6 +215,8 @@ static int on_sigsys(struct task *task)
 			return SIGSYS;
 		judge(task, &call);
 	}
+	if (due && signal.si_code != SENT_BY_SECCOMP)
+		refusal_apply(task);
 	return ours ? refusal_answer_trap(task, &signal) : SIGSYS;
 }
 
