@@ -13,6 +13,7 @@
 #define WAITING_MAX 32
 /* Starting a container takes CPU from the call at hand, so refills wait for a quiet moment. */
 #define QUIET_SECONDS 0.005
+#define CLEAR_SECONDS 0.0005
 #define RETRY_SECONDS 1.0
 #define BACKLOG_LIMIT (16 * MIB)
 /* A keeper is a fork, and would hold on to all that snug has in memory for as long as it waits. */
@@ -44,10 +45,12 @@ struct pool {
 	char **profiles; /* for each tool; NULL for one that takes no calls */
 	double *last_used;
 	struct calls queued, running;
+	struct calls answered; /* cleared away a moment after their results have been sent */
 	size_t running_count, load;
 	struct spare *spares; /* oldest first */
 	size_t spare_count;
-	double refill_at;
+	double refill_at, clear_at;
+	bool swollen; /* the heap has held much since it was last trimmed */
 };
 
 static size_t tool_count(const struct pool *pool)
@@ -67,6 +70,7 @@ int pool_new(const struct project_sandbox *box, struct pool_options options, str
 	*pool = (struct pool){ box, options };
 	TAILQ_INIT(&pool->queued);
 	TAILQ_INIT(&pool->running);
+	TAILQ_INIT(&pool->answered);
 	pool->profiles = xcalloc(tool_count(pool), sizeof(char *));
 	pool->last_used = xcalloc(tool_count(pool), sizeof(double));
 	for (size_t i = 0; i < tool_count(pool); i++) {
@@ -134,6 +138,7 @@ void pool_free(struct pool *pool)
 {
 	if (!pool)
 		return;
+	remove_calls(pool, &pool->answered, NULL);
 	remove_calls(pool, &pool->running, NULL);
 	remove_calls(pool, &pool->queued, NULL);
 	while (pool->spare_count)
@@ -181,7 +186,13 @@ static void deliver(struct pool *pool, struct job *call, struct tool_result resu
 {
 	pool->options.deliver(pool->options.context, call->ticket, &result);
 	tool_result_free(&result);
-	remove_call(pool, &pool->running, call);
+	TAILQ_REMOVE(&pool->running, call, links);
+	if (TAILQ_EMPTY(&pool->answered))
+		pool->clear_at = clock_now() + CLEAR_SECONDS;
+	TAILQ_INSERT_TAIL(&pool->answered, call, links);
+	pool->running_count--;
+	pool->load -= call->bytes;
+	call->bytes = 0;
 	put_off_refill(pool, QUIET_SECONDS);
 }
 
@@ -297,11 +308,15 @@ static size_t memory_in_use(const struct pool *pool)
 /* Starts at most one container. Returns how long to sleep before the next, in ms. */
 static int refill(struct pool *pool, size_t backlog)
 {
-	if (!TAILQ_EMPTY(&pool->queued) || backlog + memory_in_use(pool) > REFILL_MEMORY)
+	bool laden = backlog + memory_in_use(pool) > REFILL_MEMORY;
+	pool->swollen |= laden;
+	if (laden || !TAILQ_EMPTY(&pool->queued))
 		return -1;
 	if (clock_now() < pool->refill_at)
 		return clock_poll_timeout(pool->refill_at);
-	malloc_trim(0);
+	if (pool->swollen)
+		malloc_trim(0);
+	pool->swollen = false;
 	size_t waiting, tool = neediest(pool, &waiting);
 	if (tool == SIZE_MAX || !make_room(pool, tool, waiting))
 		return -1;
@@ -318,12 +333,14 @@ static int refill(struct pool *pool, size_t backlog)
 int pool_step(struct pool *pool, struct backlog backlog, struct pollfd *extra, size_t extra_count,
 	      struct error *err)
 {
-	size_t load = pool->load;
-	while (!TAILQ_EMPTY(&pool->queued) && pool->running_count < pool->options.jobs &&
-	       backlog.unsent < BACKLOG_LIMIT && pool->load == load)
+	bool starts = !TAILQ_EMPTY(&pool->queued) && backlog.unsent < BACKLOG_LIMIT;
+	if (starts || clock_now() > pool->clear_at)
+		remove_calls(pool, &pool->answered, NULL);
+	/* One that cannot begin has its result at once, and that must be sent first. */
+	while (starts && !TAILQ_EMPTY(&pool->queued) && pool->running_count < pool->options.jobs &&
+	       TAILQ_EMPTY(&pool->answered))
 		begin_call(pool);
-	/* A call that could not begin has a result to be sent. */
-	int timeout = pool->load < load ? 0 : refill(pool, backlog.memory);
+	int timeout = TAILQ_EMPTY(&pool->answered) ? refill(pool, backlog.memory) : starts ? 0 : 1;
 	struct keepers *released = &pool->box->engine->keepers;
 	keepers_tend(released, SIZE_MAX);
 	if (released->count && (timeout < 0 || timeout > KEEPER_CARE_MS))

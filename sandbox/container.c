@@ -6,11 +6,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "sandbox/engines/driver.h"
 #include "sandbox/guest_io.h"
 #include "sandbox/keeper.h"
 #include "sandbox/launcher_wire.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -125,6 +127,9 @@ static int take_news(struct container *container, struct launcher_news news, str
 	container->stage = STAGE_AT_GATE;
 	container->launched = true;
 	send_order(container, (struct order){ ORDER_LAUNCHED });
+	if (container->ends_at_answer && !container->limits_work)
+		occupants_meet(&container->occupants, container->engine->driver->cgroups,
+			       container->id);
 	set_deadline(container);
 	open_gate(container);
 	return 0;
@@ -159,16 +164,6 @@ static bool drain(struct container *container, int line)
 	return count > 0 && !flooded;
 }
 
-static void notice_answer(struct container *container)
-{
-	const struct buf *out = &container->outcome.out;
-	if (!container->ends_at_answer || container->answered || !container->has_input ||
-	    !json_progress_follow(&container->answer, buf_text(out), out->length))
-		return;
-	container->answered = true;
-	send_order(container, (struct order){ ORDER_ANSWERED });
-}
-
 /* By now every writer is gone, and its output is in the pipes. */
 static void end(struct container *container, const struct keeper_report *report)
 {
@@ -184,6 +179,31 @@ static void end(struct container *container, const struct keeper_report *report)
 	outcome->status = report->status;
 	outcome->out_of_memory = report->out_of_memory;
 	container->ended = true;
+}
+
+/* After a call that could write nothing the keeper has nothing to judge, and asking it takes longer
+ * than the call. */
+static bool has_just_ended(struct container *container)
+{
+	struct occupants *occupants = &container->occupants;
+	if (occupants->known && !occupants_leaving(occupants))
+		sched_yield();
+	return occupants_leaving(occupants) &&
+	       cgroup_read(occupants->oom_kills, CGROUP_OOM_KILLS) == 0 &&
+	       occupants_end(occupants, 0);
+}
+
+static void notice_answer(struct container *container)
+{
+	const struct buf *out = &container->outcome.out;
+	if (!container->ends_at_answer || container->answered || !container->has_input ||
+	    !json_progress_follow(&container->answer, buf_text(out), out->length))
+		return;
+	container->answered = true;
+	if (has_just_ended(container))
+		end(container, &(struct keeper_report){ .ending = ENDING_ANSWERED });
+	else
+		send_order(container, (struct order){ ORDER_ANSWERED });
 }
 
 /* Does the work of a keeper that has died, or has let the time limit pass. */
@@ -263,10 +283,11 @@ static void pump(struct container *container, const short ready[LINE_COUNT])
 	for (size_t i = 0; i < COUNT(outputs); i++)
 		if (ready[outputs[i]])
 			drain(container, outputs[i]);
-	notice_answer(container);
 	if (ready[LINE_KEEPER])
 		take_report(container);
-	else
+	if (!container->ended)
+		notice_answer(container);
+	if (!container->ended && !ready[LINE_KEEPER])
 		check_keeper(container);
 }
 

@@ -4,6 +4,7 @@
 #include "base/json_lexer.h"
 #include "sandbox/inspection.h"
 #include "sandbox/lease.h"
+#include "sandbox/occupants.h"
 
 #include <poll.h>
 
@@ -48,8 +49,8 @@ enum stage {
 	STAGE_RUNNING,
 };
 
-/* The most descriptors that snug holds for one container. */
-#define CONTAINER_DESCRIPTORS (LINE_COUNT + 1)
+/* The most descriptors that snug holds for one container: its lease stands in for the listener. */
+#define CONTAINER_DESCRIPTORS (LINE_COUNT + OCCUPANTS_DESCRIPTORS)
 
 struct container {
 	bool created, ended;
@@ -61,6 +62,7 @@ struct container {
 	const struct workdir *work; /* NULL for one of its own */
 	char *dir, *program;
 	struct lease lease;
+	struct occupants occupants;
 	char id[80];
 	pid_t keeper;
 	int fds[LINE_COUNT];

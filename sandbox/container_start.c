@@ -151,6 +151,7 @@ void container_release(struct container *container)
 	else if (container->keeper < 0)
 		unlink(container->lease.path);
 	lease_close(&container->lease);
+	occupants_free(&container->occupants);
 	keepers_tend(&container->engine->keepers, KEEPER_BACKLOG);
 	buf_free(&container->outcome.out);
 	buf_free(&container->outcome.errors);

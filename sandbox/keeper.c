@@ -24,6 +24,7 @@
 #define TICK 0.02
 /* How long an entrypoint that has answered may take to exit, flushing its files. */
 #define LINGER 1.0
+#define END_PATIENCE 1.0
 #define SHORTEST_WAIT 10e-6
 #define DELIVERY_US 500
 #define REMOVAL_ATTEMPTS 120
@@ -225,7 +226,8 @@ static void detach(struct keeper *keeper, const int stdio[3])
 static bool conclude(struct keeper *keeper)
 {
 	struct keeper_report *report = &keeper->report;
-	bool quiet = report->ending == ENDING_EXITED || occupants_end(&keeper->occupants);
+	bool quiet =
+		report->ending == ENDING_EXITED || occupants_end(&keeper->occupants, END_PATIENCE);
 	bool destroyed = !quiet && keeper->driver->destroy(&keeper->launch) == 0;
 	bool finished = report->ending == ENDING_EXITED || report->ending == ENDING_ANSWERED;
 	if (finished && !quiet && !destroyed) {
@@ -270,7 +272,7 @@ void keeper_run(struct keeper_start start)
 	keeper.report.ending = run(&keeper);
 	bool destroyed = conclude(&keeper);
 	/* Removal takes CPU from the delivery of the answer. */
-	if (keeper.report.ending == ENDING_ANSWERED)
+	if (sandbox->ends_at_answer && keeper.begun > 0)
 		usleep(DELIVERY_US);
 	destroyed = destroyed || keeper.driver->destroy(&keeper.launch) == 0;
 

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/process.h"
 
 #include <fcntl.h>
@@ -10,7 +11,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define END_PATIENCE 1.0
 /* In /proc/PID/stat, see proc(5): where the flags stand after the name, and PF_EXITING among them.
  */
 #define FLAGS_FIELD 7
@@ -30,10 +30,11 @@ void occupants_meet(struct occupants *out, const struct cgroup_place *places, co
 	out->first_status = openat(out->first, "stat", O_RDONLY | O_CLOEXEC);
 	out->task_count = cgroup_open(places, id, CGROUP_TASK_COUNT);
 	out->oom_kills = cgroup_open(places, id, CGROUP_OOM_KILLS);
+	out->known = true;
 	/* The first reads also set up what the later ones need, while no call is waiting. */
-	out->known = out->first_status >= 0 &&
-		     cgroup_read(out->task_count, CGROUP_TASK_COUNT) > 0 &&
-		     cgroup_read(out->oom_kills, CGROUP_OOM_KILLS) >= 0;
+	if (out->first_status < 0 || cgroup_read(out->task_count, CGROUP_TASK_COUNT) <= 0 ||
+	    cgroup_read(out->oom_kills, CGROUP_OOM_KILLS) < 0)
+		occupants_free(out);
 	occupants_leaving(out);
 }
 
@@ -50,20 +51,35 @@ bool occupants_leaving(struct occupants *occupants)
 	return occupants->leaving = at && (strtoul(at, NULL, 10) & FLAG_EXITING);
 }
 
-bool occupants_end(struct occupants *occupants)
+static bool are_gone(struct occupants *occupants)
+{
+	if (!occupants_leaving(occupants))
+		return false;
+	/* A cgroup can be removed only when it is empty. */
+	int64_t count = cgroup_read(occupants->task_count, CGROUP_TASK_COUNT);
+	return count < 0 ? errno == ENODEV : count <= 1;
+}
+
+bool occupants_end(struct occupants *occupants, double patience)
 {
 	if (!occupants->known)
 		return false;
 	/* It is the init of its PID namespace: all else dies with it, and is gone before it is. */
 	if (syscall(SYS_pidfd_send_signal, occupants->first, SIGKILL, NULL, 0) < 0)
 		return errno == ESRCH;
-	for (double start = clock_now(); clock_now() < start + END_PATIENCE; usleep(200)) {
-		if (!occupants_leaving(occupants))
-			continue;
-		/* A cgroup can be removed only when it is empty. */
-		int64_t count = cgroup_read(occupants->task_count, CGROUP_TASK_COUNT);
-		if (count < 0 ? errno == ENODEV : count <= 1)
-			return true;
-	}
-	return false;
+	for (double deadline = clock_now() + patience; !are_gone(occupants); usleep(200))
+		if (clock_now() >= deadline)
+			return false;
+	return true;
+}
+
+void occupants_free(struct occupants *occupants)
+{
+	if (!occupants->known)
+		return;
+	fd_close(&occupants->first);
+	fd_close(&occupants->first_status);
+	fd_close(&occupants->task_count);
+	fd_close(&occupants->oom_kills);
+	*occupants = (struct occupants){ 0 };
 }

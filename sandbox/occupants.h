@@ -6,6 +6,8 @@
 
 #include "sandbox/cgroup.h"
 
+#define OCCUPANTS_DESCRIPTORS 4
+
 /* Zero where the host does not show them; then only the engine can tell. */
 struct occupants {
 	bool known;
@@ -19,5 +21,7 @@ void occupants_meet(struct occupants *out, const struct cgroup_place *places, co
 
 bool occupants_leaving(struct occupants *occupants);
 
-/* Kills them all. Returns whether they are known to be gone, after a short wait at most. */
-bool occupants_end(struct occupants *occupants);
+/* Kills them all. Returns whether they are known to be gone, within `patience` seconds. */
+bool occupants_end(struct occupants *occupants, double patience);
+
+void occupants_free(struct occupants *occupants);

@@ -26,15 +26,15 @@ for _ in sys.stdin:
 """
 
 
-def warm(project):
+def warm(project, tool="read_file", arguments=ARGS, answer=ANSWER):
     """Calls that find a container waiting, as an agent's do between a model's turns."""
-    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "read_file", "arguments": ARGS}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
     line = json.dumps(message).encode() + b"\n"
 
     def call():
         server.stdin.write(line)
         server.stdin.flush()
-        assert ANSWER.encode() in server.stdout.readline()
+        assert answer.encode() in server.stdout.readline()
 
     with subprocess.Popen([SNUG, *project.argv("serve")], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         time.sleep(6)
@@ -121,6 +121,7 @@ def run(folder):
         print(f"a warm call through serve, on {engine}")
         builtin.engine = python.engine = engine
         fast = show("builtin entrypoint", warm(builtin))
+        show("builtin write_file", warm(builtin, "write_file", {"path": "a", "content": "a"}, "wrote 1"))
         slow = show("Python entrypoint", warm(python))
         ratio(f"warm on {engine}: faster than docker run", by_docker / fast, least=300)
         ratio(f"warm on {engine}: faster than bubblewrap", by_bubblewrap / fast, least=2)
