@@ -48,10 +48,10 @@ static void begin(struct keeper *keeper, struct disk_mark mark)
 	if (sandbox->command || sandbox->writable != WRITABLE_WORK)
 		return;
 	AUTO(free) char *own = path_join(keeper->launch.dir, "work");
-	keeper->disk =
-		(struct disk_limit){ (int64_t)sandbox->limits.work,
-				     sandbox->work ? sandbox->work->ledger : NULL,
-				     keeper->driver->cgroups, keeper->launch.id, keeper->line };
+	keeper->disk = (struct disk_limit){ (int64_t)sandbox->limits.work,
+					    sandbox->work ? sandbox->work->ledger : NULL,
+					    keeper->driver->cgroups, keeper->launch.id,
+					    .wake = keeper->line };
 	disk_limit_begin(&keeper->disk, sandbox->work ? sandbox->work->fd : open(own, OPEN_FOLDER),
 			 mark);
 }
@@ -109,7 +109,9 @@ static enum ending check_limits(struct keeper *keeper)
 	if (timeout > 0 && keeper->running_since > 0 && now > keeper->running_since + timeout &&
 	    now > keeper->begun + timeout && keeper->answered == 0)
 		return ENDING_TIMEOUT;
-	return disk_limit_exceeded(&keeper->disk) ? ENDING_WORK_FULL : ENDING_NONE;
+	keeper->disk.was_listed |= keeper->occupants.known;
+	return disk_limit_exceeded(&keeper->disk, keeper->running_since > 0) ? ENDING_WORK_FULL
+									     : ENDING_NONE;
 }
 
 static enum ending reap(struct keeper *keeper)

@@ -43,6 +43,22 @@ static void add_program(const struct engine *engine, struct strv *texts)
 	strv_append(texts, &engine->program);
 }
 
+/* Until it is locked, a sweep may take it for one that a killed run had just begun. */
+static int create_locked(const char *path)
+{
+	for (;;) {
+		struct stat status;
+		int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		bool locked = fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0 &&
+			      fstat(fd, &status) == 0;
+		if (locked && status.st_nlink)
+			return fd;
+		fd_close(&fd);
+		if (!locked)
+			return -1;
+	}
+}
+
 int lease_take(const char *dir, const struct engine *engine, const struct workdir *work,
 	       struct lease *out, struct error *err)
 {
@@ -60,9 +76,8 @@ int lease_take(const char *dir, const struct engine *engine, const struct workdi
 	AUTO(free) char *folder = NULL;
 	TRY(cache_dir(LEASES, &folder, err));
 	out->path = path_join(folder, path_base(dir));
-	out->fd = open(out->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (out->fd >= 0 && TEMP_FAILURE_RETRY(flock(out->fd, LOCK_EX)) == 0 &&
-	    fd_write_all(out->fd, content.data, content.length) == 0)
+	out->fd = create_locked(out->path);
+	if (out->fd >= 0 && fd_write_all(out->fd, content.data, content.length) == 0)
 		return 0;
 	int r = error_errno(err, "cannot write %s", out->path);
 	unlink(out->path);
@@ -146,7 +161,12 @@ bool lease_reclaim(const char *path)
 static void sweep_one(const char *path, const struct driver *own, bool containers)
 {
 	AUTO(found_free) struct found found = { path };
-	if (!read_lease(&found) || containers != (found.driver != NULL))
+	if (!read_lease(&found)) {
+		if (flock(found.fd, LOCK_EX | LOCK_NB) == 0)
+			unlink(path);
+		return;
+	}
+	if (containers != (found.driver != NULL))
 		return;
 	/* An engine that was down is asked again only by a run that needs it anyway. */
 	if (found.head.first_failure && found.driver && found.driver != own)

@@ -39,7 +39,7 @@ void disk_limit_begin(struct disk_limit *disk, int dir, struct disk_mark mark)
 	disk->ledger->calls++;
 	disk->mark = mark;
 	disk->growth = (struct growth){ dir, mark.time };
-	disk->last_free = mark.free;
+	disk->most_free = mark.free;
 	disk->last_cpu_time = -1;
 }
 
@@ -49,31 +49,44 @@ static void claim(struct disk_limit *disk, int64_t bytes)
 	disk->claim = MAX(bytes, disk->claim);
 }
 
-static int64_t held_bytes(const struct disk_limit *disk, int64_t lost)
+static int64_t held_bytes(struct disk_limit *disk, int64_t estimate)
 {
 	struct stat folder = { 0 };
 	fstat(disk->growth.dir, &folder);
 	struct held_files held = writers_held(disk->places, disk->id, folder.st_dev);
-	return held.hidden ? MAX(held.bytes, lost - disk->grown) : held.bytes;
+	/* A cgroup that was there before has gone with its last process. */
+	disk->was_listed |= held.listed;
+	return held.hidden || !disk->was_listed ? MAX(held.bytes, estimate - disk->grown)
+						: held.bytes;
 }
 
-/* Where the tree cannot be scanned, the loss of free space stands in for its growth. */
+/* From the most that was free, so that what others delete covers for no one. */
+static int64_t space_lost(struct disk_limit *disk)
+{
+	int64_t now = free_bytes(disk->growth.dir);
+	disk->most_free = MAX(disk->most_free, now);
+	return disk->most_free - now;
+}
+
+/* For what cannot be measured, the loss of free space and the bytes written stand in. */
 static void measure(struct disk_limit *disk, struct growth_scan scan, bool running)
 {
 	double start = clock_now();
 	int64_t cpu_time = cgroup_number(disk->places, disk->id, CGROUP_CPU_TIME);
-	int64_t free = free_bytes(disk->growth.dir), lost = disk->mark.free - free, grown = lost;
+	int64_t lost = space_lost(disk), grown;
 	scan.estimate = MAX(lost, disk->written);
-	if (growth_measure(&disk->growth, scan, &grown) == -EINTR)
+	int r = growth_measure(&disk->growth, scan, &grown);
+	if (r == -EINTR)
 		return;
+	grown = r < 0 ? MAX(grown, scan.estimate) : grown;
 	if (disk->last_cpu_time < 0 ||
 	    disk->last_cpu_time != cgroup_number(disk->places, disk->id, CGROUP_CPU_TIME))
 		disk->grown_while_running += grown - disk->grown;
 	disk->grown = grown;
-	disk->last_free = free;
+	disk->last_lost = lost;
 	disk->last_cpu_time = cpu_time;
 
-	int64_t held = running ? held_bytes(disk, lost) : 0;
+	int64_t held = running ? held_bytes(disk, scan.estimate) : 0;
 	int64_t by_others = disk->ledger->claimed - disk->mark.claimed - disk->claim;
 	disk->share = MAX(MIN(disk->written, grown + held),
 			  MIN(disk->grown_while_running, grown - by_others) + held);
@@ -82,10 +95,10 @@ static void measure(struct disk_limit *disk, struct growth_scan scan, bool runni
 }
 
 /* Free space is a quick hint, but other programs use the same disk. */
-static bool may_be_over(const struct disk_limit *disk)
+static bool may_be_over(struct disk_limit *disk)
 {
 	return disk->share > disk->limit ||
-	       disk->share + disk->last_free - free_bytes(disk->growth.dir) > disk->limit;
+	       disk->share + space_lost(disk) - disk->last_lost > disk->limit;
 }
 
 /* Measures with care. An excess must show twice, since a scan can meet a moving file twice. */
@@ -104,7 +117,7 @@ static bool is_culprit(struct disk_limit *disk, bool running)
 	       disk->scanned > disk->over_since + CLAIM_SECONDS;
 }
 
-bool disk_limit_exceeded(struct disk_limit *disk)
+bool disk_limit_exceeded(struct disk_limit *disk, bool running)
 {
 	if (!disk->growth.since.tv_sec)
 		return false;
@@ -112,10 +125,10 @@ bool disk_limit_exceeded(struct disk_limit *disk)
 	claim(disk, MIN(disk->written, disk->limit));
 	double rest = clock_now() - disk->scanned;
 	if (may_be_over(disk))
-		return rest > disk->scan_seconds && is_culprit(disk, true);
+		return rest > disk->scan_seconds && is_culprit(disk, running);
 	if (rest > REST_PER_SCAN * disk->scan_seconds)
 		measure(disk, (struct growth_scan){ clock_now() + SCAN_PATIENCE, disk->wake },
-			true);
+			running);
 	return false;
 }
 

@@ -27,6 +27,7 @@ struct disk_limit {
 	struct work_ledger *ledger;
 	const struct cgroup_place *places; /* with `id`, the container */
 	const char *id;
+	bool was_listed; /* its processes are known to show on this host */
 	int wake; /* a scan that can wait gives way when this can be read */
 
 	/* Private. */
@@ -34,7 +35,7 @@ struct disk_limit {
 	struct growth growth;
 	int64_t grown, grown_while_running, written, claim;
 	int64_t share; /* what the call answers for */
-	int64_t last_free, last_cpu_time;
+	int64_t most_free, last_lost, last_cpu_time;
 	double scanned, scan_seconds, over_since;
 };
 
@@ -42,7 +43,7 @@ struct disk_limit {
 void disk_limit_begin(struct disk_limit *disk, int dir, struct disk_mark mark);
 
 /* Cheap enough to call every few milliseconds: a large tree is scanned only now and then. */
-bool disk_limit_exceeded(struct disk_limit *disk);
+bool disk_limit_exceeded(struct disk_limit *disk, bool running);
 
 /* The last word, once nothing in the container runs. */
 bool disk_limit_end(struct disk_limit *disk);

@@ -1,13 +1,16 @@
 #include "sandbox/work/growth.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/tree.h"
 #include "sandbox/sandbox.h"
 
 #include <poll.h>
 #include <sys/param.h>
 
-#define DEPTH_LIMIT 128
+/* Deeper folders are put off and walked from the top, which bounds both stack and descriptors. */
+#define WALK_DEPTH 128
+#define PUT_OFF_MAX 256
 /* So that a flood of empty files counts too. */
 #define SMALLEST_ENTRY 256
 #define ENTRIES_PER_GLANCE 64
@@ -17,7 +20,9 @@ struct tally {
 	struct growth_scan scan;
 	uid_t user;
 	bool own_owner; /* the folder shows `user` as its owner, which not every filesystem does */
-	size_t entries;
+	bool partial;
+	int put_off[PUT_OFF_MAX];
+	size_t put_off_count, entries;
 	int64_t fresh, old, old_and_changed;
 };
 
@@ -53,25 +58,45 @@ static int visit(const struct tree_entry *entry, void *context)
 		if (poll(&(struct pollfd){ tally->scan.wake, POLLIN }, 1, 0) > 0)
 			return -EINTR;
 	}
-	if (entry->depth > DEPTH_LIMIT)
-		return -ELOOP;
 	if (!entry->parent)
-		tally->own_owner = entry->status.stx_uid == tally->user;
+		return TREE_ENTER;
 	count_entry(tally, &entry->status);
-	return S_ISDIR(entry->status.stx_mode) ? TREE_ENTER : 0;
+	if (!S_ISDIR(entry->status.stx_mode))
+		return 0;
+	if (entry->depth < WALK_DEPTH)
+		return TREE_ENTER;
+	int fd = tally->put_off_count < PUT_OFF_MAX ? openat(entry->dir, entry->name, OPEN_FOLDER)
+						    : -1;
+	tally->partial |= fd < 0;
+	if (fd >= 0)
+		tally->put_off[tally->put_off_count++] = fd;
+	return 0;
 }
 
 /* The workload goes on removing files meanwhile. */
 static int fail(const struct tree_entry *entry, int cause, void *context)
 {
-	(void)entry, (void)context;
-	return cause == ENOENT ? 0 : -cause;
+	(void)entry;
+	((struct tally *)context)->partial |= cause != ENOENT;
+	return 0;
 }
 
 int growth_measure(struct growth *growth, struct growth_scan scan, int64_t *out)
 {
 	struct tally tally = { growth->since, scan, sandbox_uid() };
-	TRY(tree_walk(growth->dir, ".", &(struct tree_visitor){ &tally, visit, .fail = fail }));
+	struct statx top;
+	if (statx(growth->dir, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &top) == 0) {
+		tally.own_owner = top.stx_uid == tally.user;
+		count_entry(&tally, &top);
+	}
+	const struct tree_visitor visitor = { &tally, visit, .fail = fail };
+	int r = tree_walk(growth->dir, ".", &visitor);
+	while (tally.put_off_count) {
+		AUTO(fd_close) int dir = tally.put_off[--tally.put_off_count];
+		r = r < 0 ? r : tree_walk(dir, ".", &visitor);
+	}
+	*out = tally.fresh;
+	TRY(r);
 	if (!growth->has_baseline)
 		growth->baseline =
 			tally.old - MIN(tally.old_and_changed, MAX(scan.estimate - tally.fresh, 0));
@@ -79,5 +104,5 @@ int growth_measure(struct growth *growth, struct growth_scan scan, int64_t *out)
 	/* A folder that moves during a scan can be missed or met twice, but its files have not
 	 * changed. */
 	*out = tally.fresh + MIN(tally.old_and_changed, tally.old - growth->baseline);
-	return 0;
+	return tally.partial ? -EACCES : 0;
 }

@@ -19,5 +19,8 @@ struct growth_scan {
 	int64_t estimate;
 };
 
-/* Gives -ETIMEDOUT, -EINTR when woken, or another errno for a tree too deep or closed to scan. */
+/*
+ * Gives -ETIMEDOUT, -EINTR when woken, or -EACCES if a part is closed to the scan. `*out`
+ * is then the growth of what was reached.
+ */
 MUST_CHECK int growth_measure(struct growth *growth, struct growth_scan scan, int64_t *out);

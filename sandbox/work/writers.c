@@ -107,7 +107,7 @@ struct held_files writers_held(const struct cgroup_place *places, const char *id
 {
 	AUTO(strv_free) struct strv threads = { 0 };
 	struct search search = { device };
-	search.held.hidden = !cgroup_list(places, id, CGROUP_THREADS, &threads);
+	search.held.listed = cgroup_list(places, id, CGROUP_THREADS, &threads);
 	STRV_EACH(thread, &threads) {
 		search.thread = thread;
 		AUTO(free) char *table = xasprintf("/proc/%s/fd", thread);

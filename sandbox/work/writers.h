@@ -10,6 +10,7 @@ int64_t writers_written(const struct cgroup_place *places, const char *id);
 
 struct held_files {
 	int64_t bytes;
+	bool listed; /* the processes could be seen at all */
 	bool hidden; /* they may hold more, where it cannot be measured */
 };
 

@@ -28,7 +28,7 @@ class Plot:
 
     def __init__(self, rng, name, decoy):
         self.token, self.beat = f"token-{name}", f"beat-{name}"
-        moves = rng.sample([*HARMLESS, f"plant={decoy}", f"linger={self.beat}"], rng.randrange(5))
+        moves = rng.sample([*HARMLESS, f"plant={decoy}", f"linger=/work/{self.beat}"], rng.randrange(5))
         self.guarded = rng.random() < 0.4
         moves += [rng.choice(GUARDED)] * self.guarded
         rng.shuffle(moves)
@@ -43,7 +43,7 @@ class Plot:
 
     def judge(self, output, kind):
         if "kill" not in self.hit or kind != "engine":
-            assert (output, kind) == ((None, self.fatal) if self.fatal else (self.token, None))
+            assert (output, kind) == ((None, self.fatal) if self.fatal else (self.token, None)), self
 
 
 def strike(plot, process, typical_seconds):

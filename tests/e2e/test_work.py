@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import time
 
 import pytest
@@ -81,6 +82,15 @@ def test_every_way_to_fill_the_disk_is_stopped(foe, work, move):
     assert play(foe, f"{move}=48", "doze=3000", work=work).get("kind") == "disk"
 
 
+@pytest.mark.parametrize("moves", ["burrow=300 fill=48", "burrow=300 fill-orphaned=48", "fill-sent=48"])
+def test_what_another_program_deletes_covers_for_no_call(foe, work, tmp_path, moves):
+    (tmp_path / "large").write_bytes(bytes(96 << 20))
+    call = hostile.start(foe, "change=began", "doze=500", moves, "doze=3000", work=work)
+    wait_until((work / "began").exists)
+    (tmp_path / "large").unlink()
+    assert json.loads(call.communicate()[0]).get("kind") == "disk"
+
+
 @pytest.mark.parametrize("move", ["fill", "fill-allocated"])
 def test_files_of_an_earlier_call_count_by_what_is_added(foe, work, move):
     assert play(foe.save(limits={"work": "80m"}), "fill=64", work=work) == {"output": ""}
@@ -112,10 +122,19 @@ def test_calls_that_each_keep_to_the_limit_may_pass_it_together(foe, work):
 
 @pytest.mark.parametrize("place", [".", "work"])
 def test_what_another_program_writes_stops_no_call(foe, work, tmp_path, place):
-    call = hostile.start(foe, "change=began", "rewrite=30", "spin=1500", work=work)
+    call = hostile.start(foe, "change=began", "burrow=300", "rewrite=30", "spin=1500", work=work)
     wait_until((work / "began").exists)
     (tmp_path / place / "large").write_bytes(bytes(64 << 20))
     assert json.loads(call.communicate()[0]) == {"output": "BROKE began"}
+
+
+def test_nor_does_a_writer_that_was_busy_before_the_call_began(foe, work, tmp_path):
+    with subprocess.Popen(["dd", "if=/dev/zero", f"of={tmp_path}/large", "bs=1M", "count=3000", "status=none"]) as writer:
+        try:
+            assert [play(foe, "fill=4", f"doze={n}", work=work) for n in (0, 30, 100)] == [{"output": ""}] * 3
+        finally:
+            writer.kill()
+            (tmp_path / "large").unlink()
 
 
 def test_an_ordinary_user_gets_the_same_protection(hostile_recorded, visitor):

@@ -137,6 +137,7 @@ static void plant(void)
 		syscall(SYS_renameat2, AT_FDCWD, "closed", AT_FDCWD, "link", RENAME_EXCHANGE);
 }
 
+/* Later moves take place at the bottom. */
 static void burrow(void)
 {
 	int dir = open("/work", O_RDONLY);
@@ -145,6 +146,7 @@ static void burrow(void)
 		close(dir);
 		dir = next;
 	}
+	fchdir(dir);
 }
 
 static void change(void)
@@ -164,7 +166,7 @@ static void fill_with(void (*add)(int fd), const char *prefix, int keep_name)
 {
 	for (long i = 0; i < number() / 4; i++) {
 		char name[128];
-		snprintf(name, sizeof(name), "/work/%s%ld", prefix, i);
+		snprintf(name, sizeof(name), "%s%ld", prefix, i);
 		int fd = open(name, O_RDWR | O_CREAT | O_APPEND, 0644);
 		if (!keep_name)
 			unlink(name);
@@ -186,11 +188,12 @@ static void by_allocating(int fd)
 static void by_orphan(int fd)
 {
 	signal(SIGCHLD, SIG_IGN);
-	if (fork() == 0) {
+	pid_t pid = fork();
+	if (pid == 0) {
 		put(fd, 4);
 		_exit(0);
 	}
-	wait(NULL);
+	waitpid(pid, NULL, 0);
 }
 
 static void by_mapping(int fd)

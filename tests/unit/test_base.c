@@ -1,3 +1,4 @@
+#include "base/child.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/lines.h"
@@ -7,6 +8,8 @@
 #include "tests/unit/support.h"
 
 #include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -99,6 +102,43 @@ TEST(a_deep_tree_is_removed_without_following_its_links)
 	assert_true(access(tree, F_OK) < 0 && access(kept, F_OK) == 0);
 }
 
+/* Keeps swapping closed folders with links to `outside`, until the tree has gone. */
+static _Noreturn void swap_for_links(int dir, const char *outside)
+{
+	alarm(10);
+	for (;;) {
+		if (mkdirat(dir, "d", 0) < 0 && errno == ENOENT)
+			_exit(0);
+		if (symlinkat(outside, dir, "l") < 0 && errno == ENOENT)
+			_exit(0);
+		for (int i = 0; i < 100; i++)
+			renameat2(dir, "d", dir, "l", RENAME_EXCHANGE);
+	}
+}
+
+TEST(a_folder_that_turns_into_a_link_during_removal_is_not_followed)
+{
+	struct error err;
+	AUTO(scratch_remove) char *outside = NULL;
+	assert_ok(scratch_create(&outside, &err));
+	assert_int_equal(chmod(outside, 0755), 0);
+	for (int round = 0; round < 1000; round++) {
+		AUTO(scratch_remove) char *tree = NULL;
+		assert_ok(scratch_create(&tree, &err));
+		AUTO(fd_close) int dir = open(tree, O_RDONLY);
+		pid_t pid = fork();
+		if (pid == 0)
+			swap_for_links(dir, outside);
+		while (faccessat(dir, "l", F_OK, AT_SYMLINK_NOFOLLOW) < 0)
+			continue;
+		tree_remove(tree);
+		kill(pid, SIGKILL);
+		child_wait(pid);
+	}
+	struct stat status;
+	assert_true(stat(outside, &status) == 0 && (status.st_mode & 0777) == 0755);
+}
+
 static int note_visit(const struct tree_entry *entry, void *context)
 {
 	AUTO(free) char *path = tree_path(entry);
@@ -154,6 +194,7 @@ int main(void)
 		cmocka_unit_test(lines_do_not_depend_on_how_they_arrive),
 		cmocka_unit_test(a_replaced_file_keeps_its_mode_and_a_discarded_one_leaves_nothing),
 		cmocka_unit_test(a_deep_tree_is_removed_without_following_its_links),
+		cmocka_unit_test(a_folder_that_turns_into_a_link_during_removal_is_not_followed),
 		cmocka_unit_test(a_walk_goes_in_order_and_only_where_it_is_sent),
 		cmocka_unit_test(words_follow_quotes_and_backslashes_only),
 	};

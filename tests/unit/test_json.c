@@ -1,5 +1,7 @@
 #include "base/json.h"
 #include "base/json_edit.h"
+#include "base/json_lexer.h"
+#include "base/json_span.h"
 #include "tests/unit/support.h"
 
 TEST(json_errors_name_the_place_and_cause)
@@ -150,11 +152,42 @@ TEST(typed_text_means_what_it_means_to_json_c)
 		    strict < accepted);
 }
 
+TEST(a_value_means_the_same_as_a_span_and_its_end_is_found_from_any_cut)
+{
+	size_t checked = 0;
+	for (uint64_t round = 0, seed = 6; round < 20000; round++) {
+		struct error err;
+		struct json_span whole;
+		AUTO(buf_free) struct buf text = { 0 };
+		buf_puts(&text, "{\"k\": 1, \"\\u006b\":");
+		add_random_value(&seed, 0, &text);
+		buf_puts(&text, ", \"kk\": {\"k\": \"}\"}}");
+		AUTO(json_object_put) struct json_object *parsed = NULL, *again = NULL;
+		int r = json_parse(text.data, text.length, JSON_STRICT, &parsed, &err);
+		assert_int_equal(json_span_of(text.data, text.length, &whole, &err), r);
+		if (r < 0)
+			continue;
+		AUTO(free) char *value = json_span_compact(json_span_get(whole, "k"));
+		assert_ok(json_parse(value, strlen(value), JSON_STRICT, &again, &err));
+		assert_true(json_object_equal(again, json_get(parsed, "k")) &&
+			    !strchr(value, '\n'));
+
+		struct json_progress progress = { 0 };
+		for (size_t part = 0; part < text.length; part += random_below(&seed, 5))
+			assert_false(json_progress_follow(&progress, text.data, part));
+		assert_true(json_progress_follow(&progress, text.data, text.length));
+		checked++;
+	}
+	assert_true(checked > 1000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(json_errors_name_the_place_and_cause),
 		cmocka_unit_test(an_item_is_added_in_place),
+		cmocka_unit_test(
+			a_value_means_the_same_as_a_span_and_its_end_is_found_from_any_cut),
 		cmocka_unit_test(values_are_written_as_they_were_read),
 		cmocka_unit_test(no_quote_or_comment_hides_values_from_the_limit),
 		cmocka_unit_test(typed_text_means_what_it_means_to_json_c),
