@@ -67,7 +67,7 @@ test: unit sanitize test-setup
 test-sanitized: sanitize test-setup
 	$(SANITIZED_PYTEST) $(TESTS)
 
-# The same tests with the counts that show up rare faults: 300 starts, 100 gates, 5,000 calls.
+# The same tests with the counts that show up rare faults: 300 starts, 100 gates, 7,500 calls.
 soak: test-setup
 	scripts/as-root env SNUG_TEST_SOAK=1 $(PYTHON) -B -m pytest -m repeated
 

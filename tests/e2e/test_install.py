@@ -70,6 +70,7 @@ TOOLS = {"t": {"cases": [{"args": {}}]}}
                  "timeout": 0.5}}, True),
     ({"tools": {"t": {"cases": [{"argv": ["a"], "stdin": "", "fixture": "f", "exit": 1, "expect": "x"}]}}}, True),
     ({"deny": [{"syscalls": ["keyctl"], "tools": ["t"], "reason": "r"}], "entrypoint": ["a"]}, True),
+    ({"preload": True}, True), ({"preload": "yes"}, False),
     ({"limit": {}}, False), ({"limits": {"memroy": "1g"}}, False), ({"limits": {"pids": 1.5}}, False),
     ({"entrypoint": "sh"}, False), ({"tools": {}}, False), ({"tools": {"a b": TOOLS["t"]}}, False),
     ({"tools": {"t": {"cases": [{}]}}}, False), ({"tools": {"t": {"cases": [{"args": {}, "argv": ["a"]}]}}}, False),
