@@ -99,8 +99,9 @@ void json_string_tidy(struct json_token string, struct buf *out)
 		bool optional = at[1] == 'u' || at[1] == '/';
 		size_t step = optional ? add_escape(at, string.end, &meaning) : 2;
 		/* Half a surrogate pair reads as U+FFFD, and has no other spelling. */
-		if (optional && (unsigned char)*meaning.data >= ' ' &&
-		    !strchr("\"\\", *meaning.data) && !text_equal(meaning.data, "\xef\xbf\xbd")) {
+		if (optional && (unsigned char)*buf_text(&meaning) >= ' ' &&
+		    !strchr("\"\\", *buf_text(&meaning)) &&
+		    !text_equal(meaning.data, "\xef\xbf\xbd")) {
 			buf_add(out, plain, (size_t)(at - plain));
 			buf_add(out, meaning.data, meaning.length);
 			plain = at + step;

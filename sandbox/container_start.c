@@ -146,8 +146,7 @@ void container_release(struct container *container)
 	for (int i = 0; i < LINE_COUNT; i++)
 		fd_close(&container->fds[i]);
 	if (container->keeper > 0)
-		keepers_add(&container->engine->keepers, container->keeper,
-			    xstrdup(container->lease.path));
+		keepers_add(&container->engine->keepers, container->keeper, container->lease.path);
 	else if (container->keeper < 0)
 		unlink(container->lease.path);
 	lease_close(&container->lease);

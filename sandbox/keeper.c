@@ -227,6 +227,10 @@ static void detach(struct keeper *keeper, const int stdio[3])
  * is too. */
 static bool conclude(struct keeper *keeper)
 {
+	/* A quick call can be over before word of its beginning has been read. */
+	while (poll(&(struct pollfd){ keeper->line, POLLIN }, 1, 0) > 0 &&
+	       take_order(keeper) != ORDER_STOP)
+		continue;
 	struct keeper_report *report = &keeper->report;
 	bool quiet =
 		report->ending == ENDING_EXITED || occupants_end(&keeper->occupants, END_PATIENCE);

@@ -19,9 +19,9 @@ void keeper_wake(pid_t pid)
 		kill(pid, SIGCONT);
 }
 
-void keepers_add(struct keepers *keepers, pid_t pid, char *lease)
+void keepers_add(struct keepers *keepers, pid_t pid, const char *lease)
 {
-	*APPEND(keepers->items, keepers->count) = (struct released_keeper){ pid, lease };
+	*APPEND(keepers->items, keepers->count) = (struct released_keeper){ pid, xstrdup(lease) };
 }
 
 static bool reap(const struct released_keeper *keeper, bool patient)

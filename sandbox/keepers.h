@@ -17,8 +17,8 @@ struct keepers {
 	size_t count;
 };
 
-/* Takes ownership of the path of its lease. */
-void keepers_add(struct keepers *keepers, pid_t pid, char *lease);
+/* `lease` is the path of its lease. */
+void keepers_add(struct keepers *keepers, pid_t pid, const char *lease);
 
 /* Reaps those that are done, clears up for those that died, and waits until at most `most` are
  * left. */

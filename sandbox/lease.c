@@ -185,8 +185,10 @@ void leases_sweep(const struct driver *driver)
 	if (cache_dir(LEASES, &folder, &ignored) < 0 || tree_list(AT_FDCWD, folder, &names) < 0)
 		return;
 	/* Containers first, since they may be writing in the folders. */
-	for (size_t i = 0; i < 2 * names.count; i++) {
-		AUTO(free) char *path = path_join(folder, names.items[i % names.count]);
-		sweep_one(path, driver, i < names.count);
+	for (int pass = 0; pass < 2; pass++) {
+		STRV_EACH(name, &names) {
+			AUTO(free) char *path = path_join(folder, name);
+			sweep_one(path, driver, pass == 0);
+		}
 	}
 }

@@ -7,7 +7,7 @@ import socket
 import time
 
 import pytest
-from support import docker, wait_until
+from support import SNUG, docker, sh, wait_until
 from support.hostile import LIMITS, args, helpers_of, is_still, play, start
 from support.mcp import Server
 
@@ -32,6 +32,15 @@ def test_snug_ends_the_call_when_its_keeper_is_hit(foe, work, number):
         process.kill()
     assert kind == ("engine" if number == signal.SIGKILL else "timeout")
     assert is_still(beat) and work.stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.plain_only("LeakSanitizer does not work under strace")
+@pytest.mark.parametrize("engine", ["oci"])
+def test_a_call_that_is_over_before_its_keeper_stirs_is_still_judged(foe, work):
+    slow = ["strace", "-f", "-b", "execve", "-o", "/dev/null", "-e", "inject=wait4:delay_enter=500000"]
+    argv = foe.argv("call", "--work", work, "run_shell", json.dumps(args("fill-allocated=48", "mode=0644")))
+    assert json.loads(sh(*slow, SNUG, *argv, check=False).stdout).get("kind") == "disk"
+    assert work.stat().st_mode & 0o777 == 0o700
 
 
 def test_the_keeper_ends_the_call_when_snug_is_stopped(foe, work):

@@ -240,7 +240,7 @@ static void evaluate_stand_ins(struct check_context *context, const struct hazar
 {
 	size_t total;
 	const struct hazard *all = hazards(&total);
-	for (size_t i = 0; ABI_NATIVE == ABI_X86_64 && i < total; i++)
+	for (size_t i = 0; abis[ABI_I386].host == ABI_NATIVE && i < total; i++)
 		if (text_equal(argument_of(all[i].call)->stands_for, hazard->call->name))
 			evaluate_hazard(context, &all[i], ABI_I386);
 }
