@@ -4,8 +4,7 @@
 #include "base/json.h"
 #include "base/json_lexer.h"
 
-/* Replaces the content of `out`, if given, with the string's. Returns NULL, or the first bad
- * character. */
+/* Decodes into `out`, if given, in place of its content. Gives NULL or the first bad character. */
 const char *json_string_decode(struct json_token string, bool strict, struct buf *out);
 
 bool json_string_spells(struct json_token string, const char *text);

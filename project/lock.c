@@ -52,8 +52,7 @@ void lock_add_tool(struct lock *lock, const char *name, const struct usage *usag
 			usage->items[i].call.abi != lock->abi && !is_by_chance(&usage->items[i]);
 	for (size_t i = 0; i < usage->count; i++) {
 		const struct sighting *seen = &usage->items[i];
-		/* Even such a call must stay if nothing else shows that the tool runs 32-bit code.
-		 */
+		/* It stays if nothing else shows that the tool runs 32-bit code. */
 		if (is_by_chance(seen) && (shows_compat || seen->call.abi == lock->abi))
 			continue;
 		const struct sighting *old = before ? usage_find(before, seen) : NULL;

@@ -1,5 +1,4 @@
-/* Containers that are started ahead and wait for a request. Each serves one call and is destroyed.
- */
+/* Containers that are started ahead and wait for a request. Each serves one call. */
 #pragma once
 
 #include "sandbox/project_sandbox.h"

@@ -181,8 +181,7 @@ static void end(struct container *container, const struct keeper_report *report)
 	container->ended = true;
 }
 
-/* After a call that could write nothing the keeper has nothing to judge, and asking it takes longer
- * than the call. */
+/* A call that could write nothing leaves its keeper nothing to judge, and asking it is slow. */
 static bool has_just_ended(struct container *container)
 {
 	struct occupants *occupants = &container->occupants;
@@ -212,11 +211,9 @@ static void take_over(struct container *container, enum ending ending)
 	kill(container->keeper, SIGKILL);
 	child_wait(container->keeper);
 	container->keeper = 0;
-	AUTO(free) char *lease = xstrdup(container->lease.path);
-	lease_close(&container->lease);
 	struct keeper_report report = { .ending = ending,
 					.err = { "the container's keeper died" } };
-	if (!lease_reclaim(lease))
+	if (!lease_reclaim(&container->lease))
 		report = (struct keeper_report){ .ending = ENDING_ENGINE,
 						 .err = { "the container's keeper died, and the "
 							  "container could not be removed" } };

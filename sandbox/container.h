@@ -49,7 +49,7 @@ enum stage {
 	STAGE_RUNNING,
 };
 
-/* The most descriptors that snug holds for one container: its lease stands in for the listener. */
+/* The most descriptors that snug holds for one container, its lease included. */
 #define CONTAINER_DESCRIPTORS (LINE_COUNT + OCCUPANTS_DESCRIPTORS)
 
 struct container {

@@ -33,8 +33,7 @@ static int open_pipes(struct container *container, bool is_call, int theirs[3])
 	TRY(open_pipe(container, STDERR_FILENO, theirs));
 	if (container->input_by_gate)
 		fd_close(&container->fds[LINE_IN]);
-	/* The launcher replaces it. It is not /dev/null, since crun takes ownership of what it
-	 * gets. */
+	/* The launcher replaces it. Not /dev/null, which crun would give to the sandbox's user. */
 	if (is_call)
 		return theirs[STDOUT_FILENO] = fcntl(theirs[STDERR_FILENO], F_DUPFD_CLOEXEC, 0);
 	return open_pipe(container, STDOUT_FILENO, theirs);

@@ -223,8 +223,7 @@ static void detach(struct keeper *keeper, const int stdio[3])
 	fd_close_others(kept, COUNT(kept));
 }
 
-/* Whoever gets the last report can rely on the processes being gone. Returns whether the container
- * is too. */
+/* Sends the last report once no process is left. Returns whether the container has been removed. */
 static bool conclude(struct keeper *keeper)
 {
 	/* A quick call can be over before word of its beginning has been read. */

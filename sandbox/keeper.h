@@ -26,8 +26,7 @@ struct order {
 	struct disk_mark mark; /* with ORDER_BEGIN */
 };
 
-/* Keeper to snug: once when the container exists, unless that fails, and once when nothing in it
- * runs. */
+/* Keeper to snug: when the container exists, unless that fails, and when nothing in it runs. */
 struct keeper_report {
 	bool ended;
 	enum ending ending;

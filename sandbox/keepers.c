@@ -33,7 +33,7 @@ static bool reap(const struct released_keeper *keeper, bool patient)
 	       WIFSTOPPED(status))
 		kill(keeper->pid, SIGCONT);
 	if (ended > 0 && status != 0)
-		lease_reclaim(keeper->lease);
+		lease_reclaim(&(struct lease){ xstrdup(keeper->lease), -1 });
 	return ended != 0;
 }
 

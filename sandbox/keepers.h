@@ -20,6 +20,5 @@ struct keepers {
 /* `lease` is the path of its lease. */
 void keepers_add(struct keepers *keepers, pid_t pid, const char *lease);
 
-/* Reaps those that are done, clears up for those that died, and waits until at most `most` are
- * left. */
+/* Reaps those that are done, clears up for the dead, and waits until `most` or fewer are left. */
 void keepers_tend(struct keepers *keepers, size_t most);

@@ -112,10 +112,10 @@ static void found_free(struct found *found)
 }
 AUTO_VALUE(struct found, found_free)
 
-static bool read_lease(struct found *found)
+static bool read_lease(struct found *found, const char *source)
 {
 	AUTO(buf_free) struct buf content = { 0 };
-	found->fd = open(found->path, O_RDWR | O_CLOEXEC);
+	found->fd = open(source, O_RDWR | O_CLOEXEC);
 	if (fd_read_all(found->fd, MIB, &content) < 0 || content.length <= sizeof(found->head))
 		return false;
 	memcpy(&found->head, content.data, sizeof(found->head));
@@ -147,10 +147,16 @@ static bool clear_up(struct found *found)
 	return ended;
 }
 
-bool lease_reclaim(const char *path)
+bool lease_reclaim(struct lease *lease)
 {
+	/* Through the descriptor, it can be read even if the cache has been deleted. */
+	AUTO(free) char *path = xstrdup(lease->path);
+	AUTO(free)
+	char *source = lease->fd < 0 ? xstrdup(path) : xasprintf("/proc/self/fd/%d", lease->fd);
 	AUTO(found_free) struct found found = { path };
-	if (!read_lease(&found))
+	bool readable = read_lease(&found, source);
+	lease_close(lease);
+	if (!readable)
 		return false;
 	double deadline = clock_now() + RECLAIM_PATIENCE;
 	while (flock(found.fd, LOCK_EX | LOCK_NB) < 0 && clock_now() < deadline)
@@ -161,7 +167,7 @@ bool lease_reclaim(const char *path)
 static void sweep_one(const char *path, const struct driver *own, bool containers)
 {
 	AUTO(found_free) struct found found = { path };
-	if (!read_lease(&found)) {
+	if (!read_lease(&found, path)) {
 		if (flock(found.fd, LOCK_EX | LOCK_NB) == 0)
 			unlink(path);
 		return;

@@ -26,8 +26,11 @@ void lease_set_deadline(const struct lease *lease, double deadline);
 /* This process lets go of it. */
 void lease_close(struct lease *lease);
 
-/* Clears up for a keeper that has died. False if its container may still be there. */
-bool lease_reclaim(const char *path);
+/*
+ * Clears up for a keeper that has died, and closes the lease. Its descriptor may be -1. False if
+ * the container may still be there.
+ */
+bool lease_reclaim(struct lease *lease);
 
 /* Clears up for every run that no longer can. `driver` is this run's own. */
 void leases_sweep(const struct driver *driver);

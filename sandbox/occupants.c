@@ -11,8 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* In /proc/PID/stat, see proc(5): where the flags stand after the name, and PF_EXITING among them.
- */
+/* In /proc/PID/stat, see proc(5): the flags' place after the name, and PF_EXITING among them. */
 #define FLAGS_FIELD 7
 #define FLAG_EXITING 4
 

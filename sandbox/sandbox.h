@@ -21,8 +21,7 @@ struct weakness {
 	const char *mount_source, *mount_target;
 };
 
-/* Everything is borrowed. All but `engine` and `work` need only last until container_start()
- * returns. */
+/* All is borrowed. Only `engine` and `work` must outlast container_start(). */
 struct sandbox {
 	struct engine *engine;
 	const struct image *image;
@@ -48,7 +47,6 @@ struct sandbox {
 	bool guests; /* mount snug's programs at GUEST_BIN */
 	/* If set, the first to connect to GUEST_IO/channel gets these bytes, and can send back. */
 	const struct buf *channel;
-
 	bool create_only;
 	const int *stdio; /* three descriptors to use in place of pipes */
 	struct weakness weakness;

@@ -131,8 +131,7 @@ static int remove_container(const struct strv *client, const char *id, bool podm
 	return r == 0 || strcasestr(err.text, "no such container") || r == -ENOENT ? 0 : r;
 }
 
-/* By its label, since a user's command may have named it, and the keeper may never have learnt its
- * id. */
+/* By its label, since it may have the user's name for it and an id that nobody learnt. */
 static int sweep(const struct strv *client, const char *name, bool podman)
 {
 	struct error err;

@@ -48,8 +48,7 @@ struct driver {
 	int (*inspect)(const struct engine *engine, const char *dir, const char *id,
 		       struct inspection *out, struct error *err);
 
-	/* Ends and removes the container of the lease `name`, if any, with no help from its keeper.
-	 */
+	/* Ends and removes the container of the lease `name`, if any, without its keeper. */
 	int (*sweep)(const struct strv *program, const char *name);
 
 	/* The rest runs in the keeper, which may block. */

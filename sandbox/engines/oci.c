@@ -104,8 +104,7 @@ static int start(struct launch *launch, struct error *err)
 	 */
 	strv_addf(&argv, "--root=%s/state", launch->dir);
 	strv_add(&argv, "run", "--detach", "--pid-file=pid", launch->id);
-	/* A runtime obeys many variables: with NOTIFY_SOCKET, it waits to hear from the container.
-	 */
+	/* A runtime obeys many variables: with NOTIFY_SOCKET, it waits for the container. */
 	AUTO(free) char *search = xstrdup_or_null(getenv("PATH"));
 	if (clearenv() != 0 || (search && setenv("PATH", search, 1) < 0))
 		return error_errno(err, "cannot clear the environment");

@@ -101,8 +101,7 @@ int growth_measure(struct growth *growth, struct growth_scan scan, int64_t *out)
 		growth->baseline =
 			tally.old - MIN(tally.old_and_changed, MAX(scan.estimate - tally.fresh, 0));
 	growth->has_baseline = true;
-	/* A folder that moves during a scan can be missed or met twice, but its files have not
-	 * changed. */
+	/* A folder that moves can be missed or met twice, but its files have not changed. */
 	*out = tally.fresh + MIN(tally.old_and_changed, tally.old - growth->baseline);
 	return tally.partial ? -EACCES : 0;
 }

@@ -7,7 +7,7 @@ import socket
 import time
 
 import pytest
-from support import SNUG, docker, sh, wait_until
+from support import CACHE, SNUG, docker, sh, wait_until
 from support.hostile import LIMITS, args, helpers_of, is_still, play, start
 from support.mcp import Server
 
@@ -23,8 +23,10 @@ def beating_call(foe, work):
 
 
 @SIGNALS
-def test_snug_ends_the_call_when_its_keeper_is_hit(foe, work, number):
+def test_snug_ends_the_call_when_its_keeper_is_hit_even_without_its_cache(foe, work, number):
     process, keeper, beat = beating_call(foe, work)
+    for lease in CACHE.glob("leases/*"):
+        lease.unlink()
     os.kill(keeper, number)
     try:
         kind = json.loads(process.communicate(timeout=8)[0])["kind"]

@@ -52,7 +52,7 @@ static void resume(struct task *task, int signal)
 	       task->tid, 0, signal);
 }
 
-/* An errno from the workload's own filter outranks our trap, and only stepping sees such calls. */
+/* An errno from the workload's own filter outranks our stop, and only stepping sees such calls. */
 static void step_from_now(struct task *task)
 {
 	if (!task->stepped)
@@ -205,8 +205,8 @@ static int on_sigsys(struct task *task)
 	ptrace(PTRACE_GETSIGINFO, task->tid, 0, &signal);
 	bool ours = signal.si_code == SENT_BY_SECCOMP && signal.si_errno == VERDICT_TAG;
 	bool due = refusal_take_trap(task);
-	if (!due) { /* Not only ours: a trap leaves no signal of its own while another SIGSYS is
-		     * pending. */
+	/* Not only ours: while another SIGSYS is pending, a trap adds none. */
+	if (!due) {
 		ptrace(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof(info), &info);
 		struct seccomp_data call = { 0, ours ? signal.si_arch : info.arch,
 					     info.instruction_pointer };
@@ -281,7 +281,6 @@ static void on_child(struct task *parent)
 		return;
 	}
 	child->own_filter |= parent->own_filter;
-
 	child->adopted = true;
 }
 
