@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from bench import command, race, ratio, show, timed
-from support import SNUG, Project, docker, reference_manifest, runtime, sh
+from support import SNUG, Project, docker, reference_manifest, runtime, sh, write_json
 from support.mcp import Server
 
 ARGS = {"path": "/etc/group"}
@@ -85,12 +85,16 @@ def rate(name, action, count):
 
 
 def cold_and_bare(project, bundle):
-    """snug call, and crun alone on the very config that snug gives it, in turn on an idle machine."""
+    """snug call, and crun alone on the config that snug gives it less the launcher, in turn on an idle machine."""
     argv = [SNUG, *project.argv("call", "--work", bundle / "work", "read_file", json.dumps(ARGS))]
     bundle.mkdir()
     (bundle / "crun").write_text(f'#!/bin/sh\ncp config.json {bundle} && exec crun "$@"\n')
     (bundle / "crun").chmod(0o755)
     sh(*argv, "--runtime", bundle / "crun")
+    config = json.loads((bundle / "config.json").read_text())
+    config["mounts"] = [mount for mount in config["mounts"] if mount["destination"] != "/.snug/io"]
+    del config["process"]["args"][:2]
+    write_json(bundle / "config.json", config)
     del argv[-4:-2]
     bare = ["crun", "--root", bundle / "state", "run", "--bundle", bundle, "bare-bench"]
     timers = [subprocess.Popen([*prefix, "/usr/bin/python3", "-c", TIMER, REQUEST, *line], text=True,
