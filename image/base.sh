@@ -8,6 +8,7 @@ mkdir -p "$(dirname "$out")"
 mmdebstrap --quiet --variant=essential --include="python3,passwd${extra:+,$extra}" \
 	--dpkgopt='path-exclude=/usr/share/doc/*' \
 	--dpkgopt='path-exclude=/usr/share/man/*' \
+	--dpkgopt='path-include=/usr/share/man/man[1-9]' \
 	--dpkgopt='path-exclude=/usr/share/info/*' \
 	--dpkgopt='path-exclude=/usr/share/locale/*' \
 	--dpkgopt='path-include=/usr/share/doc/*/copyright' \

@@ -17,7 +17,9 @@ WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-
 HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK_HARDENING = -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
-LIBS = -lseccomp -ljson-c -lmd -lcap -lyaml
+LIBS = -lseccomp -ljson-c -lmd -lcap -lyaml -lelf $(DISASSEMBLER_$(MACHINE))
+DISASSEMBLER_x86_64 = -lZydis
+DISASSEMBLER_aarch64 = -lcapstone
 
 # libelf needs zstd only where it was built with it.
 STATIC_ELF = -lelf -lz $(filter /%,$(shell $(CC) -print-file-name=libzstd.a))
@@ -27,7 +29,8 @@ host = $(patsubst %.c,$(BUILD)/host/%.o,$(1))
 guest = $(patsubst %.c,$(BUILD)/guest/%.o,$(1))
 
 host_sources = $(sort $(shell find $(wildcard $(1)) -name '*.c' ! -path '*/guest/*' ! -path '*/bare/*'))
-LIBRARY_SOURCES := $(call host_sources,$(LIBRARY))
+LIBRARY_SOURCES := $(filter-out profile/reach/code/decode_%,$(call host_sources,$(LIBRARY))) \
+	profile/reach/code/decode_$(MACHINE).c
 GUESTS = $(addprefix $(BUILD)/bin/,entrypoint tracer probe launcher)
 
 $(BUILD)/host/%.o: %.c | $(AFTER_DEPS)
@@ -68,6 +71,12 @@ $(GUESTS):
 $(BUILD)/host/sandbox/guests.o: $(GUESTS)
 $(BUILD)/host/sandbox/guests.o: private LANGUAGE += -DGUESTS_DIR='"$(BUILD)/bin"' \
 	-DGUESTS_DIGEST="\"$$(cat $(GUESTS) | sha256sum | cut -c1-16)\""
+
+# The cache of outlines is good for one version of the code that makes them.
+OUTLINERS = $(wildcard profile/reach/outline* profile/reach/code/*) profile/syscalls/argument_table.c
+$(BUILD)/host/profile/reach/store.o: $(OUTLINERS)
+$(BUILD)/host/profile/reach/store.o: private LANGUAGE += \
+	-DREACH_DIGEST="\"$$(cat $(sort $(OUTLINERS)) | sha256sum | cut -c1-16)\""
 
 $(BUILD)/snug: $(call host,$(call host_sources,cli)) $(BUILD)/libsnug.a
 	@echo "LD $@"

@@ -2,7 +2,7 @@
 
 SYSROOT = $(abspath $(BUILD))/aarch64-root
 CROSS_LIBRARIES = libc6-dev libseccomp-dev libjson-c-dev libmd-dev libunwind-dev liblzma-dev \
-	libelf-dev libcap-dev libyaml-dev libcmocka-dev
+	libelf-dev libcapstone-dev libcap-dev libyaml-dev libcmocka-dev
 
 $(SYSROOT).ready: mk/cross.mk | $(AFTER_DEPS)
 	@echo "Unpacking Debian's arm64 libraries"

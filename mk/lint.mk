@@ -7,7 +7,8 @@ TIDIED = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call sources,*.c))
 # One process a file: clang-tidy 14 carries false findings from one file into the next.
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(call sources,*.h) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(LANGUAGE) -DGUESTS_DIR='""' -DGUESTS_DIGEST='""' 2>/dev/null
+	@clang-tidy --quiet $< -- $(LANGUAGE) -DGUESTS_DIR='""' -DGUESTS_DIGEST='""' \
+		-DREACH_DIGEST='""' 2>/dev/null
 	@touch $@
 
 lint: $(TIDIED) | $(AFTER_DEPS)

@@ -48,13 +48,21 @@ $(IMAGES)/lab.tar: image/base.sh | $(AFTER_DEPS)
 	@scripts/as-root image/base.sh bookworm $@ \
 		nodejs,busybox-static,nginx-light,redis-server,strace,iproute2
 
+# Servers, runtimes and everyday programs, for the tests of reach.
+YARD = postgresql ruby default-jre-headless libpython3.11-testsuite nginx-light redis-server nodejs \
+	make git curl procps psmisc gosu xz-utils bzip2 zstd jq sqlite3 attr acl ripgrep binutils file \
+	patch bc cpio rsync zip unzip tini catatonit
+$(IMAGES)/yard.tar: image/base.sh | $(AFTER_DEPS)
+	@echo "Building the image of servers and programs (about 2 minutes)"
+	@scripts/as-root image/base.sh bookworm $@ '$(YARD)'
+
 $(IMAGES)/reference-next/index.json: $(IMAGES)/base-trixie.tar image/Dockerfile $(BUILD)/bin/entrypoint
 	@scripts/as-root image/build.sh $< image/Dockerfile . $(@D)
 $(IMAGES)/python-tools-next/index.json: $(IMAGES)/base-trixie.tar \
 		$(addprefix examples/python-tools/,Dockerfile entrypoint.py)
 	@scripts/as-root image/build.sh $< examples/python-tools/Dockerfile examples/python-tools $(@D)
 
-test-setup: $(BUILD)/snug images $(TEST_PROGRAMS) $(IMAGES)/lab.tar \
+test-setup: $(BUILD)/snug images $(TEST_PROGRAMS) $(IMAGES)/lab.tar $(IMAGES)/yard.tar \
 	$(IMAGES)/reference-next/index.json $(IMAGES)/python-tools-next/index.json
 
 PYTEST = scripts/as-root $(PYTHON) -B -m pytest

@@ -59,6 +59,8 @@ struct argument {
 	/* For a call that stands for others: the one that matters, and what selects it. */
 	const char *stands_for;
 	uint32_t selector;
+
+	bool singly; /* reach finds its values, and an allow entry can grant one */
 };
 
 /* Ends with a zero row. */

@@ -112,6 +112,7 @@ const struct argument arguments[] = {
 		.freed_by = ABILITY_BIT(TERMINAL_INJECTION),
 		.comes_with = ABILITY_BIT(TERMINAL_INJECTION),
 		.hazards = PATTERNS({ ALL, TIOCSTI }, { ALL, TIOCLINUX }),
+		.singly = true,
 	},
 	{ "open", 1, OPEN_TO_CHANGE, open_flags, .flags = true, changing, READ_FILES },
 	{ "openat", 2, OPEN_TO_CHANGE, open_flags, .flags = true, changing, READ_FILES },
@@ -126,7 +127,12 @@ const struct argument arguments[] = {
 		.hazards = no_randomisation,
 		.docker_refuses = no_randomisation,
 	},
-	{ "prctl", 0, ALL, options, .rules = RULES_BY_LIST, .harmless = harmless_options },
+	{
+		"prctl", 0, ALL, options,
+		.rules = RULES_BY_LIST,
+		.harmless = harmless_options,
+		.singly = true,
+	},
 	{
 		"socket", 0, ALL, families,
 		.classes = CLASSES({ { ALL, AF_UNIX }, LOCAL_IPC },

@@ -1,0 +1,302 @@
+#include "profile/reach/code/sources.h"
+
+#include "base/alloc.h"
+#include "base/strv.h"
+
+#include <search.h>
+
+/* Past the steps of a file, a search, or one that stays in its function, a value is unknown. */
+#define FILE_STEPS 20000000
+#define SEARCH_STEPS 200000
+#define LOCAL_STEPS 2000
+#define RED_ZONE 128
+
+struct function_facts {
+	bool known;
+	bool returns;
+	unsigned stack_use;
+	uint64_t *computed_jumps;
+	size_t computed_jump_count;
+};
+
+/* The wanted value is `addend` more than what `place` holds just before `at`. */
+struct state {
+	uint64_t at;
+	struct place place;
+	uint64_t addend;
+};
+
+struct search {
+	struct tracker *tracker;
+	const struct listing *listing;
+	bool local;
+	bool nested; /* it serves another search, and starts none itself */
+	void *visited;
+	struct state **queue;
+	size_t count;
+	struct sources *out;
+};
+
+static void run(struct search search, uint64_t at, struct place place);
+
+static void found(struct search *search, struct source source)
+{
+	*APPEND(search->out->items, search->out->count) = source;
+}
+
+static int compare(const void *a, const void *b)
+{
+	const struct state *left = a, *right = b;
+	if (left->at != right->at)
+		return left->at < right->at ? -1 : 1;
+	if (left->place.offset != right->place.offset)
+		return left->place.offset < right->place.offset ? -1 : 1;
+	return 2 * (left->place.reg - right->place.reg) + left->place.memory - right->place.memory;
+}
+
+static void enqueue(struct search *search, struct state state)
+{
+	struct state *const *before = tfind(&state, &search->visited, compare);
+	if (before && (*before)->addend == state.addend)
+		return;
+	bool is_gone = state.place.memory && state.place.reg == convention.stack &&
+		       state.place.offset < -RED_ZONE;
+	if (before || is_gone || ++search->tracker->steps > FILE_STEPS ||
+	    search->count >= (search->local ? LOCAL_STEPS : SEARCH_STEPS)) {
+		found(search, (struct source){ SOURCE_UNKNOWN, state.at });
+		return;
+	}
+	struct state *copy = *APPEND(search->queue, search->count) = xcalloc(1, sizeof(*copy));
+	*copy = state;
+	if (!tsearch(copy, &search->visited, compare))
+		abort();
+}
+
+static bool never_returns(const struct import *import)
+{
+	return import &&
+	       texts_contain(TEXTS("abort", "exit", "_exit", "__stack_chk_fail", "__assert_fail",
+				   "__cxa_throw", "_Unwind_Resume", "longjmp", "__longjmp_chk"),
+			     import->name);
+}
+
+/* Notes what one instruction says of its function. */
+static void learn(const struct listing *listing, struct range extent, uint64_t at,
+		  struct function_facts *facts, bool *leaves_for_good)
+{
+	struct bytes bytes = listing_bytes(listing, at);
+	struct instruction it = decode(listing->decoder, bytes);
+	facts->stack_use |= decode_stack_use(listing->decoder, bytes);
+	*leaves_for_good |= extent.end - extent.start <= 32 &&
+			    never_returns(listing_import(listing, it.mentions[0]));
+	if (it.flow == FLOW_JUMP && !it.target)
+		*APPEND(facts->computed_jumps, facts->computed_jump_count) = at;
+	facts->returns |=
+		it.flow == FLOW_RETURN || ((it.flow == FLOW_JUMP || it.flow == FLOW_BRANCH) &&
+					   (it.target < extent.start || it.target >= extent.end));
+}
+
+static const struct function_facts *facts_at(struct tracker *tracker, uint64_t address)
+{
+	const struct listing *listing = tracker->listing;
+	if (!tracker->facts)
+		tracker->facts = xcalloc(listing->function_count, sizeof(*tracker->facts));
+	size_t function = listing_function(listing, address);
+	struct function_facts *facts = &tracker->facts[function];
+	if (facts->known)
+		return facts;
+	struct range extent = listing_extent(listing, function);
+	bool leaves_for_good = false;
+	decoder_restart(listing->decoder);
+	for (uint64_t at = extent.start; at < extent.end; at++)
+		if (listing_mark(listing, at) & MARK_FLOW)
+			learn(listing, extent, at, facts, &leaves_for_good);
+	facts->returns |= listing_falls_into(listing, extent.end);
+	facts->returns &= !(leaves_for_good && facts->computed_jump_count == 1);
+	facts->known = true;
+	return facts;
+}
+
+static bool is_on_stack(struct search *search, uint64_t at, struct place place)
+{
+	return place.reg == convention.stack ||
+	       (place.reg == convention.frame &&
+		(facts_at(search->tracker, at)->stack_use & STACK_MAKES_FRAME));
+}
+
+/* Some processors first put a global's page in a register. */
+static void found_load(struct search *search, uint64_t at, struct place place, uint64_t addend)
+{
+	AUTO(sources_free) struct sources bases = { 0 };
+	if (!search->nested)
+		run((struct search){ search->tracker, .local = true, .nested = true,
+				     .out = &bases },
+		    at, (struct place){ place.reg });
+	bool global = bases.count > 0;
+	for (size_t i = 0; i < bases.count; i++)
+		global &= bases.items[i].kind == SOURCE_CONSTANT;
+	for (size_t i = 0; global && !addend && i < bases.count; i++)
+		found(search, (struct source){ SOURCE_GLOBAL, at,
+					       bases.items[i].value + (uint64_t)place.offset });
+	if (!global || addend)
+		found(search,
+		      (struct source){ addend ? SOURCE_UNKNOWN : SOURCE_FIELD, at, 0, place });
+}
+
+static void follow(struct search *search, uint64_t at, struct operand operand, uint64_t addend)
+{
+	if (operand.kind == OPERAND_CONSTANT)
+		found(search, (struct source){ SOURCE_CONSTANT, at, operand.value + addend });
+	else if (operand.kind == OPERAND_GLOBAL && !addend)
+		found(search, (struct source){ SOURCE_GLOBAL, at, operand.value });
+	else if (operand.kind != OPERAND_PLACE)
+		found(search, (struct source){ SOURCE_UNKNOWN, at });
+	else if (operand.place.memory && !is_on_stack(search, at, operand.place))
+		found_load(search, at, operand.place, addend);
+	else
+		enqueue(search, (struct state){ at, operand.place, addend + operand.value });
+}
+
+/* Code reads no register after a call unless it holds a result, or was left alone. */
+static void cross_call(struct search *search, uint64_t call, struct state state)
+{
+	const struct listing *listing = search->listing;
+	struct instruction it = decode(listing->decoder, listing_bytes(listing, call));
+	if (it.target ? listing_mark(listing, it.target) &&
+				!facts_at(search->tracker, it.target)->returns
+		      : never_returns(listing_import(listing, it.mentions[0])))
+		return;
+	unsigned use = state.place.memory ? facts_at(search->tracker, call)->stack_use : 0;
+	bool changed = state.place.memory ? (use & STACK_LEAKS) || ((use & STACK_MAKES_FRAME) &&
+								    (use & STACK_LEAKS_FRAME))
+					  : state.place.reg == convention.results[0] ||
+						    state.place.reg == convention.results[1] ||
+						    listing->object->go_table.start;
+	follow(search, call, changed ? (struct operand){ 0 } : operand_place(state.place, 0),
+	       state.addend);
+}
+
+/* From the instruction at `from` to the state's, by a jump if `taken`. */
+static void step_back(struct search *search, uint64_t from, bool taken, struct state state)
+{
+	const struct listing *listing = search->listing;
+	uint64_t value;
+	if (listing_is(listing, from, FLOW_CALL)) {
+		cross_call(search, from, state);
+	} else if (listing_is(listing, from, FLOW_BRANCH) && !state.place.memory &&
+		   !listing_next_to(listing, from, NULL) &&
+		   decode_equality(listing->decoder,
+				   listing_bytes(listing, listing_previous(listing, from)), taken,
+				   state.place.reg, &value)) {
+		follow(search, from, operand_constant(value), state.addend);
+	} else {
+		struct operands before =
+			decode_effect(listing->decoder, listing_bytes(listing, from), state.place);
+		for (size_t i = 0; i < before.count; i++)
+			follow(search, from, before.items[i], state.addend);
+	}
+}
+
+/* Gives whether the function at `within` has any. */
+static bool from_computed_jumps(struct search *search, uint64_t within, struct state state)
+{
+	const struct function_facts *facts = facts_at(search->tracker, within);
+	for (size_t i = 0; i < facts->computed_jump_count; i++)
+		enqueue(search,
+			(struct state){ facts->computed_jumps[i], state.place, state.addend });
+	return facts->computed_jump_count > 0;
+}
+
+/* The same place as a caller sees it. */
+static struct place at_call(struct place place)
+{
+	if (place.memory)
+		place.offset = (int32_t)((uint32_t)place.offset -
+					 (uint32_t)convention.return_address_size);
+	return place;
+}
+
+static void found_entry(struct search *search, enum source_kind kind, struct state state)
+{
+	found(search, (struct source){ state.addend || search->local ? SOURCE_UNKNOWN : kind,
+				       state.at, 0, at_call(state.place) });
+}
+
+static void visit(struct search *search, struct state state)
+{
+	const struct listing *listing = search->listing;
+	unsigned mark = listing_mark(listing, state.at);
+	bool falls = listing_falls_into(listing, state.at), entered = falls;
+	if (falls)
+		step_back(search, listing_previous(listing, state.at), false, state);
+	REFERENCES_EACH(each, listing, state.at)
+	{
+		entered |= each->kind <= REFERENCE_JUMP;
+		if (each->kind == REFERENCE_JUMP)
+			step_back(search, each->from, true, state);
+		else if (each->kind == REFERENCE_CASE)
+			entered |= from_computed_jumps(search, each->from, state);
+		else if (each->kind == REFERENCE_CALL && search->local)
+			found_entry(search, SOURCE_UNKNOWN, state);
+		else if (each->kind == REFERENCE_CALL)
+			enqueue(search,
+				(struct state){ each->from, at_call(state.place), state.addend });
+	}
+	if (mark & MARK_EXPORTED)
+		found_entry(search, SOURCE_EXPORT, state);
+	if (!(mark & MARK_TAKEN) && (entered || (mark & MARK_EXPORTED)))
+		return;
+	/* A label that a computed jump leads to, or else a function that a pointer does. */
+	bool is_label = !(mark & MARK_FUNCTION) && from_computed_jumps(search, state.at, state);
+	if ((mark & MARK_TAKEN) ? !is_label || !entered : !is_label)
+		found_entry(search,
+			    mark & (MARK_TAKEN | MARK_FUNCTION) ? SOURCE_TAKEN : SOURCE_UNKNOWN,
+			    state);
+}
+
+static void run(struct search search, uint64_t at, struct place place)
+{
+	search.listing = search.tracker->listing;
+	enqueue(&search, (struct state){ at, place });
+	for (size_t i = 0; i < search.count; i++)
+		visit(&search, *search.queue[i]);
+	tdestroy(search.visited, free);
+	free(search.queue);
+}
+
+void sources_find(struct tracker *tracker, uint64_t at, struct place place, struct sources *out)
+{
+	run((struct search){ tracker, .out = out }, at, place);
+}
+
+void sources_find_locally(struct tracker *tracker, uint64_t at, struct place place,
+			  struct sources *out)
+{
+	run((struct search){ tracker, .local = true, .out = out }, at, place);
+}
+
+bool sources_calls_through(struct tracker *tracker, uint64_t at, uint64_t slot)
+{
+	const struct listing *listing = tracker->listing;
+	struct operand target = decode_target(listing->decoder, listing_bytes(listing, at));
+	AUTO(sources_free) struct sources sources = { 0 };
+	if (target.kind == OPERAND_PLACE &&
+	    (!target.place.memory || target.place.reg == convention.stack))
+		sources_find_locally(tracker, at, target.place, &sources);
+	bool through = target.kind == OPERAND_GLOBAL && target.value == slot;
+	for (size_t i = 0; i < sources.count; i++)
+		through |= sources.items[i].kind == SOURCE_GLOBAL && sources.items[i].value == slot;
+	return through;
+}
+
+void sources_free(struct sources *sources)
+{
+	free(sources->items);
+}
+
+void tracker_free(struct tracker *tracker)
+{
+	for (size_t i = 0; tracker->facts && i < tracker->listing->function_count; i++)
+		free(tracker->facts[i].computed_jumps);
+	free(tracker->facts);
+}

@@ -1,0 +1,236 @@
+#include "profile/reach/walk.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <libelf.h>
+
+#define BUCKETS (1 << 16)
+#define FRAMES_MAX 10
+
+struct definition {
+	const struct export *export;
+	uint32_t member, next;
+};
+
+/* What the walk knows of a member. */
+struct progress {
+	struct step *parents; /* for each node, with `member` one higher; 0 if not reached yet */
+	unsigned roles; /* those that it has acted on */
+};
+
+struct named {
+	struct step at;
+	const struct edge *edge;
+};
+
+struct walk {
+	struct closure *closure;
+	struct progress *members;
+	size_t count;
+	struct definition *definitions; /* the first is unused */
+	size_t definition_count;
+	uint32_t *buckets;
+	struct step *queue;
+	size_t queued, done;
+	struct named *named; /* modules to look for once the queue is empty */
+	size_t named_count;
+	bool reached[ABI_NUMBERS], unbounded;
+};
+
+static void walk_free(struct walk *walk)
+{
+	for (size_t i = 0; i < walk->count; i++)
+		free(walk->members[i].parents);
+	free(walk->members);
+	free(walk->definitions);
+	free(walk->buckets);
+	free(walk->queue);
+	free(walk->named);
+}
+AUTO_VALUE(struct walk, walk_free)
+
+static const struct member *member_at(const struct walk *walk, struct step step)
+{
+	return &walk->closure->members[step.member];
+}
+
+/* A node that is its own parent begins a chain. */
+static void reach_node(struct walk *walk, struct step step, struct step parent)
+{
+	struct step *known = &walk->members[step.member].parents[step.node];
+	if (known->member)
+		return;
+	*known = (struct step){ parent.member + 1, parent.node };
+	*APPEND(walk->queue, walk->queued) = step;
+}
+
+static char *frame_text(const struct walk *walk, struct step step)
+{
+	const struct member *member = member_at(walk, step);
+	const struct node *node = &member->outline->nodes[step.node];
+	const char *file = path_base(member->path);
+	if (step.node == ROOT_NODE)
+		return xasprintf("%s%s", file, member->loaded ? "" : " (loaded on demand)");
+	return xasprintf("%s+%#" PRIx64 "%s%s%s", file, node->address, node->name ? " (" : "",
+			 member->outline->texts + node->name, node->name ? ")" : "");
+}
+
+/* Innermost first. Of each file on the way, it keeps where the chain enters and leaves it. */
+static void add_chain(const struct walk *walk, struct step step, struct strv *out)
+{
+	uint32_t last_member = UINT32_MAX;
+	while (out->count < FRAMES_MAX) {
+		struct step parent = walk->members[step.member].parents[step.node];
+		parent.member--;
+		const struct outline *outline = member_at(walk, step)->outline;
+		const struct edge *first = outline->edges + outline->nodes[step.node].first_edge;
+		bool begins = parent.member == step.member && parent.node == step.node;
+		bool enters = begins || parent.member != step.member;
+		bool is_stub = out->count && !outline->nodes[step.node].name &&
+			       first < outline_edges_end(outline, step.node) &&
+			       outline_edges_end(outline, step.node)[-1].kind == EDGE_IMPORT &&
+			       outline_edges_end(outline, step.node) - first <= 2;
+		if (enters || (step.member != last_member && !is_stub)) {
+			AUTO(free) char *frame = frame_text(walk, step);
+			strv_add(out, frame);
+			last_member = step.member;
+		}
+		if (begins)
+			return;
+		step = parent;
+	}
+}
+
+static void add_call(struct walk *walk, struct step at, const struct edge *edge)
+{
+	struct sighting call = { { ABI_NATIVE, edge->number }, .verdict = SECCOMP_RET_ALLOW };
+	if (edge->number >= ABI_NUMBERS || (edge->kind == EDGE_CALL && walk->reached[edge->number]))
+		return;
+	walk->reached[edge->number] |= edge->kind == EDGE_CALL;
+	sighting_identify(&call);
+	const struct argument *argument = argument_of(call.row);
+	if (edge->kind == EDGE_CALL_WITH)
+		call.call.args[argument->index] = call.value = edge->value & argument->mask;
+	struct usage *calls = &walk->closure->reach->calls;
+	if (!call.row || usage_find(calls, &call) ||
+	    (edge->kind == EDGE_CALL_WITH && patterns_match(argument->harmless, call.value)))
+		return;
+	call.program = xstrdup(walk->closure->name);
+	add_chain(walk, at, &call.stack);
+	usage_add(calls, &call);
+	sighting_free(&call);
+}
+
+static void lose_bound(struct walk *walk, struct step at)
+{
+	AUTO(free) char *frame = frame_text(walk, at);
+	if (!walk->unbounded)
+		reach_add_cause(walk->closure->reach,
+				"%s: %s makes a syscall whose number is not a constant",
+				walk->closure->name, frame);
+	walk->unbounded = true;
+}
+
+/* To every definition, so that neither versions nor the order of loading matter. */
+static void bind(struct walk *walk, struct step at, const struct edge *edge)
+{
+	const char *name = member_at(walk, at)->outline->texts + edge->value;
+	uint32_t hash = (uint32_t)elf_gnu_hash(name);
+	for (uint32_t i = walk->buckets[hash % BUCKETS]; i; i = walk->definitions[i].next) {
+		const struct export *export = walk->definitions[i].export;
+		struct step target = { walk->definitions[i].member, export->node };
+		if (export->hash != hash ||
+		    strcmp(member_at(walk, target)->outline->texts + export->name, name) != 0)
+			continue;
+		if (export->takes_number && edge->kind == EDGE_IMPORT)
+			lose_bound(walk, at);
+		reach_node(walk, target, at);
+	}
+}
+
+static void drain(struct walk *walk)
+{
+	while (walk->done < walk->queued) {
+		struct step at = walk->queue[walk->done++];
+		OUTLINE_EACH(edge, member_at(walk, at)->outline, at.node)
+		{
+			if (edge->kind == EDGE_NODE)
+				reach_node(walk, (struct step){ at.member, edge->value }, at);
+			else if (edge->kind == EDGE_UNBOUNDED)
+				lose_bound(walk, at);
+			else if (edge->kind < EDGE_IMPORT)
+				add_call(walk, at, edge);
+			else if (edge->kind < EDGE_NEEDED)
+				bind(walk, at, edge);
+			else if (edge->kind != EDGE_NEEDED)
+				*APPEND(walk->named, walk->named_count) =
+					(struct named){ at, edge };
+		}
+	}
+}
+
+static void meet_members(struct walk *walk)
+{
+	while (walk->count < walk->closure->count) {
+		uint32_t index = (uint32_t)walk->count;
+		const struct outline *outline = walk->closure->members[index].outline;
+		APPEND(walk->members, walk->count)->parents =
+			xcalloc(outline->head->node_count, sizeof(struct step));
+		for (uint32_t i = 0; i < outline->head->export_count; i++) {
+			uint32_t *bucket = &walk->buckets[outline->exports[i].hash % BUCKETS];
+			*APPEND(walk->definitions, walk->definition_count) =
+				(struct definition){ &outline->exports[i], index, *bucket };
+			*bucket = (uint32_t)walk->definition_count - 1;
+		}
+	}
+}
+
+static void start_member(struct walk *walk, uint32_t index)
+{
+	const struct member *member = &walk->closure->members[index];
+	const struct outline *outline = member->outline;
+	struct step root = { index, ROOT_NODE };
+	unsigned roles = member->roles & ~walk->members[index].roles;
+	walk->members[index].roles = member->roles;
+	reach_node(walk, root, member->cause);
+	if (roles)
+		reach_node(walk, (struct step){ index, outline->head->entry }, root);
+	/* Whoever opens libc wants certain functions, and names them. */
+	bool is_module = (roles & MEMBER_MODULE) && !(outline->head->traits & OUTLINE_LIBC);
+	for (uint32_t i = 0; is_module && i < outline->head->export_count; i++)
+		reach_node(walk, (struct step){ index, outline->exports[i].node }, root);
+	drain(walk);
+	for (uint32_t i = 0; (roles & MEMBER_PROGRAM) && i < outline->head->node_count; i++)
+		reach_node(walk, (struct step){ index, i }, root);
+	drain(walk);
+	if (member->loaded && (outline->head->traits & OUTLINE_FOREIGN_CALLS))
+		reach_add_cause(walk->closure->reach, "%s: loaded %s, which can call any function",
+				walk->closure->name, path_base(member->path));
+}
+
+int walk_closure(struct closure *closure, const char *alias, struct error *err)
+{
+	AUTO(walk_free)
+	struct walk walk = { closure, .buckets = xcalloc(BUCKETS, sizeof(uint32_t)) };
+	(void)APPEND(walk.definitions, walk.definition_count);
+	for (size_t known = 0, named = 0;;) {
+		TRY(closure_settle(closure, err));
+		meet_members(&walk);
+		/* From the entry first, which gives the chains that are easiest to follow. */
+		struct step entry = { 0, closure->members->outline->head->entry };
+		reach_node(&walk, entry, entry);
+		drain(&walk);
+		for (uint32_t i = 0; i < walk.count; i++)
+			start_member(&walk, i);
+		if (known == walk.count && named == walk.named_count)
+			return 0;
+		for (; known < walk.count; known++)
+			TRY(closure_add_known_modules(closure, (uint32_t)known, alias, err));
+		for (; named < walk.named_count; named++)
+			TRY(closure_add_named_modules(closure, walk.named[named].at,
+						      walk.named[named].edge, err));
+	}
+}
