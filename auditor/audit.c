@@ -12,9 +12,11 @@
 /* The runtime makes these before the tracer exists, so they come from the evaluator. */
 static void note_runtime_needs(struct audit *audit, const struct filter *filter, unsigned needs)
 {
-	AUTO(strv_free) struct strv newer = { 0 };
+	AUTO(strv_free) struct strv newer = { 0 }, inits = { 0 };
 	filter_missing(filter, START | (needs & ~(unsigned)START_BARE_CRUN), &audit->runtime_needs);
 	filter_missing(filter, START_NEWER | START_SOMETIMES, &newer);
+	filter_missing(filter, needs & START_INIT ? START_SOME_INITS : 0, &inits);
+	AUTO(free) char *inits_list = strv_join(&inits, ", ");
 	AUTO(free) char *fatal_list = strv_join(&audit->runtime_needs, ", ");
 	AUTO(free) char *newer_list = strv_join(&newer, ", ");
 	if (audit->runtime_needs.count)
@@ -25,6 +27,9 @@ static void note_runtime_needs(struct audit *audit, const struct filter *filter,
 	if (newer.count)
 		strv_addf(&audit->notes, "a newer or busy runc may fail to start it without %s",
 			  newer_list);
+	if (inits.count)
+		strv_addf(&audit->notes, "the engine's init process may fail without %s",
+			  inits_list);
 }
 
 static void note_ending(struct audit *audit, int status, const char *trouble)
@@ -46,11 +51,11 @@ static void note_ending(struct audit *audit, int status, const char *trouble)
 		strv_addf(&audit->notes, "the workload ended with exit status %d", status);
 }
 
-/* libc tries several newer calls in every program; listing each as a denial would bury the rest. */
+/* libc tries clone3 for every thread; listing that as a denial would bury the rest. */
 static bool is_routine(const struct sighting *denial, enum denial_kind kind)
 {
 	return kind == DENIAL_LOOK_UP && verdict_errno(denial->verdict) == ENOSYS &&
-	       (denial->row->older || !ability_guarded(denial->row->ability));
+	       denial->row->older;
 }
 
 /* A run that a limit has cut short may have had more to show. */
@@ -131,7 +136,7 @@ static int audit_tool(const struct audit_request *request, const char *profile, 
 	struct sandbox sandbox = project_sandbox_for_call(box, tool->name, &audit->work);
 	AUTO(container_release) struct container *container = NULL;
 	TRY(trace_start(&sandbox, &(struct trace_plan){ filter }, &container, err));
-	protocol_send(container, tool->name, args);
+	protocol_send(container, tool, args);
 	TRY(container_wait(container, err));
 	return judge_call(audit, tool->name, &container->outcome, err);
 }

@@ -24,7 +24,7 @@ struct audit {
 	bool has_result;
 	struct tool_result result;
 	struct denials denials; /* the gravest first */
-	struct strv fallbacks; /* newer calls that got ENOSYS, as they do in every program */
+	struct strv fallbacks; /* guarded calls that got ENOSYS, on which libc takes an older one */
 	struct strv runtime_needs; /* refused calls without which no container starts */
 	struct strv added; /* the new allow entries, as JSON text */
 	struct strv notes;

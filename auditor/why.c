@@ -96,6 +96,12 @@ static void add_tool(struct explanation *out, const char *tool)
 	const struct access_entry *entry =
 		access_list_find(origin ? &input.allow : &input.deny, tool, row, row->ability);
 	const struct sighting *seen = usage_find_call(input.usage, row);
+	const struct usage *reach = input.reach ? &input.reach->calls : NULL;
+	struct sighting like = out->asked;
+	like.verdict = SECCOMP_RET_ALLOW;
+	const struct sighting *reached = reach ? usage_find(reach, &like) : NULL;
+	if (!reached)
+		reached = usage_find_call(reach, row);
 	out->origin = origin > out->origin ? origin : out->origin;
 	if (entry)
 		out->reason = entry->reason;
@@ -103,6 +109,8 @@ static void add_tool(struct explanation *out, const char *tool)
 		strv_add(&out->tools, tool);
 	if (seen)
 		*APPEND(out->uses, out->use_count) = (struct call_use){ tool, seen };
+	if (reached)
+		*APPEND(out->reaches, out->reach_count) = (struct call_use){ tool, reached };
 }
 
 int why_explain(const struct profile_choice *choice, const struct strv *words,
@@ -136,5 +144,6 @@ void explanation_free(struct explanation *explanation)
 	strv_free(&explanation->rules);
 	strv_free(&explanation->tools);
 	free(explanation->uses);
+	free(explanation->reaches);
 	chosen_profile_free(&explanation->chosen);
 }

@@ -12,7 +12,7 @@ struct ruling {
 	char *cause; /* the rule, or whatever else decides */
 };
 
-/* A tool that was seen to make the call, or to try. */
+/* A tool that was seen to make or try the call, or whose code reaches it. */
 struct call_use {
 	const char *tool;
 	const struct sighting *seen;
@@ -32,8 +32,8 @@ struct explanation {
 	enum origin origin; /* the strongest among the tools */
 	const char *reason; /* of the manifest's entry, or NULL */
 	struct strv tools; /* those that have the call */
-	struct call_use *uses;
-	size_t use_count;
+	struct call_use *uses, *reaches;
+	size_t use_count, reach_count;
 };
 
 /*

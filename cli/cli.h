@@ -70,5 +70,8 @@ const char *flag_value(const struct invocation *invocation, const char *name);
 /* Appends every value of a flag that may be repeated or hold a list with commas. */
 void flag_list(const struct invocation *invocation, const char *name, struct strv *out);
 
+/* The same, but each value stays whole. */
+void flag_each(const struct invocation *invocation, const char *name, struct strv *out);
+
 /* Prints the help of one verb, or of the program for NULL. */
 void help_print(const struct verb *verb);

@@ -161,7 +161,15 @@ const char *flag_value(const struct invocation *invocation, const char *name)
 
 void flag_list(const struct invocation *invocation, const char *name, struct strv *out)
 {
+	AUTO(strv_free) struct strv values = { 0 };
+	flag_each(invocation, name, &values);
+	STRV_EACH(value, &values)
+		strv_split(out, value, ", ");
+}
+
+void flag_each(const struct invocation *invocation, const char *name, struct strv *out)
+{
 	for (size_t i = 0; i < invocation->flag_names.count; i++)
 		if (text_equal(invocation->flag_names.items[i], name))
-			strv_split(out, invocation->flag_values.items[i], ", ");
+			strv_add(out, invocation->flag_values.items[i]);
 }

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #define REQUEST_LIMIT (33 * MIB)
-#define PARAMETERS_MAX 2
 
 static const struct tool {
 	const char *name;
@@ -20,9 +19,10 @@ static const struct tool {
 	{ "run_shell", run_shell, { "command" } },
 };
 
-static int call(const struct tool *tool, struct json_object *args, struct buf *output,
+static int call(const struct tool *tool, struct json_object *json, struct buf *output,
 		struct error *err)
 {
+	struct json_object *args = json_get(json, "args");
 	if (!json_object_is_type(args, json_type_object))
 		return error_set(err, -EINVAL, "\"args\" must be an object");
 	json_object_object_foreach(args, key, unused) {
@@ -32,7 +32,9 @@ static int call(const struct tool *tool, struct json_object *args, struct buf *o
 					 key);
 	}
 
-	struct buf values[PARAMETERS_MAX] = { 0 };
+	struct request request = { 0 };
+	struct buf *values = request.args;
+	json_get_texts(json, "programs", &request.programs);
 	int r = 0;
 	for (size_t i = 0; r == 0 && i < PARAMETERS_MAX && tool->parameters[i]; i++) {
 		struct json_object *value = json_get(args, tool->parameters[i]);
@@ -44,9 +46,10 @@ static int call(const struct tool *tool, struct json_object *args, struct buf *o
 				      json_as_text(value) ? " without NUL" : "");
 	}
 	if (r == 0)
-		r = tool->run(values, output, err);
+		r = tool->run(&request, output, err);
 	for (size_t i = 0; i < PARAMETERS_MAX; i++)
 		buf_free(&values[i]);
+	strv_free(&request.programs);
 	return r;
 }
 
@@ -69,7 +72,7 @@ static int serve(struct buf *output, struct error *err)
 		return error_set(err, -EINVAL, "the request needs \"name\" and \"args\"");
 	for (size_t i = 0; i < COUNT(tools); i++)
 		if (text_equal(name, tools[i].name))
-			return call(&tools[i], json_get(request, "args"), output, err);
+			return call(&tools[i], request, output, err);
 	return error_set(err, -ENOENT, "unknown tool: %s", name);
 }
 

@@ -1,4 +1,5 @@
 /* run_shell: one argv, and despite the name never a shell. */
+#include "base/alloc.h"
 #include "base/child.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -6,7 +7,6 @@
 #include "image/words.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -39,12 +39,25 @@ static void trim(struct buf *text)
 	buf_consume(text, strspn(buf_text(text), SPACES));
 }
 
-int run_shell(const struct buf *args, struct buf *output, struct error *err)
+/* The profile was made for these. Another might fail halfway, and in ways that mislead. */
+static int check_program(const struct strv *programs, const char *name, struct error *err)
+{
+	STRV_EACH(listed, programs)
+		if (text_equal(path_base(listed), path_base(name)))
+			return 0;
+	AUTO(free) char *list = strv_join(programs, ", ");
+	return programs->count ? error_set(err, -EPERM, "%s is not among this tool's programs: %s",
+					   name, list)
+			       : 0;
+}
+
+int run_shell(const struct request *request, struct buf *output, struct error *err)
 {
 	AUTO(strv_free) struct strv argv = { 0 };
-	TRY(words_split(buf_text(&args[0]), &argv, err));
+	TRY(words_split(buf_text(&request->args[0]), &argv, err));
 	if (!argv.count)
 		return error_set(err, -EINVAL, "command is empty");
+	TRY(check_program(&request->programs, argv.items[0], err));
 
 	/* The command runs as the same user, and could otherwise write our memory through /proc. */
 	if (prctl(PR_SET_DUMPABLE, 0) < 0)

@@ -7,7 +7,7 @@ SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omi
 
 # The fuzz targets, with the code that they take from the guests.
 FUZZED_SOURCES = tests/fuzz/targets.c tests/fuzz/workload.c image/words.c \
-	$(addprefix tracer/guest/,stack.c module.c module_file.c task.c registers.c)
+	$(addprefix tracer/guest/,stack.c program.c module.c module_file.c task.c registers.c)
 FUZZED_LIBS = -Wl,--wrap=registers_get -lunwind-generic -lunwind -lelf
 
 $(BUILD)/unit/%: $(call host,tests/unit/%.c tests/unit/support.c $(FUZZED_SOURCES)) $(BUILD)/libsnug.a

@@ -11,8 +11,16 @@ static bool is_look_up(const struct sighting *denial)
 	if (denial->look_up || ((row->traits & LOOK_UP) && !row->older))
 		return true;
 	/* A fallback is taken only on the errno that its caller expects. */
-	return (row->traits & (LOOK_UP | OPTIONAL)) &&
-	       (refusal == ENOSYS || refusal == syscall_denial(row));
+	return (row->traits & LOOK_UP) && refusal == ENOSYS;
+}
+
+/* Some values need their ability only while another argument is 0. */
+static enum ability ability_of(const struct sighting *seen)
+{
+	const struct value_class *kind = argument_class(seen->row, seen->value);
+	return kind && kind->zero_index && (uint32_t)seen->call.args[kind->zero_index]
+		       ? argument_of(seen->row)->otherwise
+		       : argument_ability(seen->row, seen->value);
 }
 
 enum denial_kind denial_classify(const struct policy_input *input, const struct sighting *denial)
@@ -20,8 +28,7 @@ enum denial_kind denial_classify(const struct policy_input *input, const struct 
 	const struct syscall *row = denial->row;
 	if (!row)
 		return verdict_errno(denial->verdict) < 0 ? DENIAL_MISSING : DENIAL_UNKNOWN;
-	if (access_list_find(&input->deny, input->tool, row,
-			     argument_ability(row, denial->value)) ||
+	if (access_list_find(&input->deny, input->tool, row, ability_of(denial)) ||
 	    policy_input_denies(input, row))
 		return DENIAL_EXPECTED;
 	if (is_look_up(denial))
@@ -39,11 +46,11 @@ const char *denial_kind_text(enum denial_kind kind)
 	return texts[kind];
 }
 
-/* A family is the better grant, unless it would bring unrelated power or miss this call. */
+/* A family is the better grant, unless it would bring unrelated or guarded power. */
 static bool is_granted_by_name(const struct syscall *row, enum ability ability)
 {
 	return ability == BASIC || abilities[ability].singly ||
-	       (abilities[ability].lean && (row->traits & EXTRA)) ||
+	       (ability == LOCAL_IPC && row->ability == LOCAL_IPC) ||
 	       (ability == row->ability && ability_guarded(ability) && ability != NETWORK);
 }
 
@@ -55,13 +62,14 @@ void denials_add(struct denials *denials, const struct policy_input *input,
 	const struct syscall *row = seen->row;
 	if (!row)
 		return;
-	denial->ability = argument_ability(row, seen->value);
+	denial->ability = ability_of(seen);
 	if (denial->kind == DENIAL_GUARDED)
 		denial->danger =
 			abilities[ability_guarded(denial->ability) ? denial->ability : row->ability]
 				.risk;
 	denial->has_remedy = denial->kind != DENIAL_EXPECTED;
 	denial->by_name = is_granted_by_name(row, denial->ability);
+	denial->by_value = denial->by_name && argument_of(row)->singly;
 }
 
 void denials_add_unintended(struct denials *denials, const struct policy_input *input,
@@ -84,4 +92,11 @@ void denials_free(struct denials *denials)
 		sighting_free(&denials->items[i].seen);
 	free(denials->items);
 	*denials = (struct denials){ 0 };
+}
+
+char *denial_remedy_text(const struct denial *denial)
+{
+	AUTO(free) char *value = argument_text(denial->seen.row, denial->seen.value);
+	return xasprintf("%s%s%s", denial_remedy_name(denial), denial->by_value ? "=" : "",
+			 denial->by_value ? value : "");
 }

@@ -26,6 +26,7 @@ struct denial {
 	const char *danger; /* why it is guarded, for DENIAL_GUARDED */
 	bool has_remedy; /* an allow entry could admit it */
 	bool by_name; /* that entry should name the call, and not its ability */
+	bool by_value; /* and just this value of it */
 };
 
 struct denials {
@@ -43,6 +44,9 @@ void denials_add_unintended(struct denials *denials, const struct policy_input *
 
 /* The ability or syscall that its remedy names. It must have one. */
 RETURNS_NONNULL const char *denial_remedy_name(const struct denial *denial);
+
+/* The same as --allow takes it, with any value. The caller frees it. */
+RETURNS_NONNULL char *denial_remedy_text(const struct denial *denial);
 
 void denials_free(struct denials *denials);
 AUTO_VALUE(struct denials, denials_free)

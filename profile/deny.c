@@ -7,6 +7,9 @@ int deny_check_entry(const struct access_entry *entry, struct error *err)
 	if (entry->abilities & ABILITY_BIT(BASIC))
 		return error_set(err, -EINVAL,
 				 "ability: no program runs without basic; deny single syscalls");
+	if (entry->value_count)
+		return error_set(err, -EINVAL,
+				 "values: single values can be allowed, but not denied");
 	STRV_EACH(name, &entry->syscalls)
 		if (syscall_find(name)->traits & (START_ANY | BY_CHANCE))
 			return error_set(err, -EINVAL,

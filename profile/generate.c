@@ -40,11 +40,16 @@ static void allow_by_list(struct profile *profile, const struct policy *policy,
 {
 	for (const struct pattern *pattern = argument_of(call)->harmless; pattern->mask; pattern++)
 		allow_pattern(profile, call, pattern->mask, pattern->value);
+	const struct pattern *more =
+		has_power(policy, NETWORK) ? argument_of(call)->with_network : NULL;
+	for (const struct pattern *pattern = more; pattern && pattern->mask; pattern++)
+		allow_pattern(profile, call, pattern->mask, pattern->value);
 
 	AUTO(free) uint32_t *values = NULL;
 	size_t count = 0;
 	for (size_t i = 0; i < policy->value_count; i++)
-		if (policy->values[i].call == call)
+		if (policy->values[i].call == call &&
+		    !patterns_match(more, policy->values[i].value))
 			*APPEND(values, count) = policy->values[i].value;
 	array_sort(values, count, sizeof(*values), by_value);
 	for (size_t i = 0; i < count; i++)
@@ -118,6 +123,19 @@ static void add_refusals(struct profile *profile, const struct policy *policy, e
 	profile->rule_count -= rule->names.count == 0;
 }
 
+static void add_excuses(struct profile *profile, const struct policy *policy)
+{
+	for (const struct argument *each = arguments; each->call; each++) {
+		const struct condition tests[] = { { each->index, CMP_EQ, each->excused.value },
+						   { each->excused.index, CMP_EQ,
+						     each->excused.other } };
+		if (each->excused.refusal && !(policy->powers & each->freed_by))
+			profile_add_rule(profile, each->call,
+					 SECCOMP_RET_ERRNO | (uint32_t)each->excused.refusal, tests,
+					 COUNT(tests));
+	}
+}
+
 struct profile *policy_profile(const struct policy *policy)
 {
 	/* EPERM, since Docker 20.10 ignores any other default. Other errnos get rules of their own.
@@ -136,6 +154,7 @@ struct profile *policy_profile(const struct policy *policy)
 		    !allow_arguments(profile, policy, call))
 			strv_add(&profile->rules[0].names, call->name);
 	}
+	add_excuses(profile, policy);
 	add_refusals(profile, policy, compat, ENOSYS);
 	add_refusals(profile, policy, compat, ENOTSUP);
 	return profile;

@@ -1,18 +1,16 @@
 #include "profile/policy.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
 
-/* The families that a recording earns. */
-struct families {
-	uint64_t granted;
-	uint64_t widened; /* those that come with their extra and optional members */
-};
+#include <string.h>
+
+#define STARTING (ABILITY_BIT(THREADS) | ABILITY_BIT(PROCESSES))
 
 const char *origin_name(enum origin origin)
 {
 	static const char *const names[] = {
-		"none", "ability", "baseline", "runtime", "observed", "manifest",
+		"none",	    "init",    "ability",  "reachable",
+		"baseline", "runtime", "observed", "manifest",
 	};
 	return names[origin];
 }
@@ -47,54 +45,27 @@ static void admit_value(struct policy *policy, const struct syscall *call, uint3
 	*APPEND(policy->values, policy->value_count) = (struct extra_value){ call, value };
 }
 
-static void admit_families(struct policy *policy, struct families families, enum origin origin)
+static void admit_whole(struct policy *policy, uint64_t set, enum origin origin)
 {
-	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++) {
-		uint64_t bit = ABILITY_BIT(call->ability);
-		bool wide = (families.widened & bit) || abilities[call->ability].whole;
-		if ((families.granted & bit) && (wide || !(call->traits & (EXTRA | OPTIONAL))))
+	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++)
+		if (set & ABILITY_BIT(call->ability))
 			admit(policy, call, origin);
-	}
-	/* Sockets open by an allow entry and never by family, so they are not decided here. */
-	policy->powers |= families.granted & ~ABILITY_BIT(LOCAL_IPC);
+	/* Sockets open only by an allow entry. */
+	policy->powers |= origin == ORIGIN_MANIFEST ? set : set & ~ABILITY_BIT(LOCAL_IPC);
 }
 
-static void add_start(struct policy *policy, const struct policy_input *input)
+static void admit_by_trait(struct policy *policy, unsigned traits, enum origin origin)
 {
-	policy->abi = input->abi;
-	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++) {
-		if (call->traits & (START_ANY | input->start))
-			admit(policy, call, ORIGIN_RUNTIME);
-		else if (call->traits & BASELINE)
-			admit(policy, call, ORIGIN_BASELINE);
-	}
-	if (input->start & START_INIT)
-		policy->powers |= ABILITY_BIT(PROCESSES);
+	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++)
+		if (call->traits & traits)
+			admit(policy, call, origin);
 }
 
-static bool opens_socket(const struct sighting *seen)
+/* Gives the abilities that it shows. */
+static uint64_t add_observed(struct policy *policy, const struct usage *usage)
 {
-	return seen->row && seen->row->ability == NETWORK && !sighting_denied(seen);
-}
-
-/*
- * The lean families fit programs that reach the kernel through a current, shared glibc, and snug's
- * own entrypoint. Go, musl, BusyBox and older systems spell the same work with many more calls.
- */
-static bool is_foreign(const struct sighting *seen)
-{
-	static const char *const usual[] = { "libc.so.6+", "ld-linux-", "[vdso]+", "entrypoint+" };
-	for (size_t i = 0; seen->stack.count && i < COUNT(usual); i++)
-		if (text_after(seen->stack.items[0], usual[i]))
-			return false;
-	return seen->stack.count > 0;
-}
-
-static struct families add_observed(struct policy *policy, const struct usage *usage)
-{
-	struct families families = { ABILITY_BIT(BASIC) };
-	bool foreign = false;
-	for (size_t i = 0; i < usage->count; i++) {
+	uint64_t shown = ABILITY_BIT(BASIC);
+	for (size_t i = 0; usage && i < usage->count; i++) {
 		const struct sighting *seen = &usage->items[i];
 		const struct syscall *call = seen->row;
 		policy->compat |= seen->call.abi != policy->abi;
@@ -108,37 +79,58 @@ static struct families add_observed(struct policy *policy, const struct usage *u
 			admit_named(policy, call->older, ORIGIN_BASELINE);
 
 		enum ability ability = argument_ability(call, seen->value);
-		if (ability == THREADS || ability == PROCESSES)
-			policy->powers |= ABILITY_BIT(ability);
+		policy->powers |= ABILITY_BIT(ability) & STARTING;
 		if (!abilities[ability].singly)
-			families.granted |= ABILITY_BIT(ability);
-		foreign |= is_foreign(seen);
-		/* A lone older spelling, as in Python's allocator, says nothing of its family. */
-		if ((call->traits & EXTRA) && !call->newer)
-			families.widened |= ABILITY_BIT(call->ability);
+			shown |= ABILITY_BIT(ability);
 	}
-
-	/* Threads are the mark of a larger runtime, such as Node.js or Java. */
-	if (foreign || policy->compat || (families.granted & ABILITY_BIT(THREADS))) {
-		families.granted |= ABILITY_BIT(EVENT_LOOP);
-		families.widened = UINT64_MAX;
-	}
-	families.granted = abilities_implied(families.granted);
-	return families;
+	return abilities_implied(shown);
 }
 
-static void add_allow_entry(struct policy *policy, const struct access_entry *entry,
-			    bool uses_sockets)
+/* Code does not show the flags that it gives clone, so that may start either kind of task. */
+static uint64_t abilities_reached(const struct sighting *reached)
 {
-	struct families families = { abilities_implied(entry->abilities), UINT64_MAX };
-	for (enum ability ability = 0; ability < ABILITY_COUNT; ability++)
-		if (abilities[ability].lean && entry->abilities == ABILITY_BIT(ability) &&
-		    !uses_sockets)
-			families.widened &= ~ABILITY_BIT(ability);
-	admit_families(policy, families, ORIGIN_MANIFEST);
+	const struct syscall *call = reached->row;
+	if (call->ability == THREADS)
+		return STARTING;
+	return ABILITY_BIT(reached->value ? argument_ability(call, reached->value) : call->ability);
+}
 
-	uint64_t whole = families.granted & families.widened;
-	policy->powers |= whole;
+/* Gives the abilities, of those in `within`, that it reaches. */
+static uint64_t add_reachable(struct policy *policy, const struct reach *reach, uint64_t within)
+{
+	uint64_t reached = 0;
+	for (size_t i = 0; reach && i < reach->calls.count; i++) {
+		const struct sighting *each = &reach->calls.items[i];
+		uint64_t needs = each->row ? abilities_reached(each) & within : 0;
+		if (!needs || ability_guarded(each->row->ability))
+			continue;
+		admit(policy, each->row, ORIGIN_REACHABLE);
+		if (each->value)
+			admit_value(policy, each->row, each->value);
+		if (each->row->ability == THREADS)
+			policy->powers |= needs;
+		reached |= needs;
+	}
+	return reached;
+}
+
+static void add_unseen(struct policy *policy, const struct policy_input *input, uint64_t shown)
+{
+	const struct reach *reach = input->reach;
+	bool bounded = reach && !reach->unbounded.count, is_shown = input->breadth == BREADTH_SHOWN;
+	uint64_t reached =
+		add_reachable(policy, reach, is_shown ? shown : abilities_unguarded(false));
+	if (input->breadth == BREADTH_OPEN || !bounded)
+		admit_whole(policy, is_shown ? shown : shown | abilities_unguarded(true),
+			    ORIGIN_ABILITY);
+	policy->compat |= reach && reach->compat;
+	(void)reached;
+}
+
+static void add_allow_entry(struct policy *policy, const struct access_entry *entry)
+{
+	uint64_t whole = abilities_implied(entry->abilities);
+	admit_whole(policy, whole, ORIGIN_MANIFEST);
 	for (const struct argument *each = arguments; each->call; each++)
 		if (whole & each->comes_with)
 			admit_named(policy, each->call, ORIGIN_MANIFEST);
@@ -146,17 +138,18 @@ static void add_allow_entry(struct policy *policy, const struct access_entry *en
 	STRV_EACH(name, &entry->syscalls) {
 		const struct syscall *call = syscall_find(name);
 		admit(policy, call, ORIGIN_MANIFEST);
-		policy->any_value[syscall_row(call)] = true;
+		for (size_t i = 0; i < entry->value_count; i++)
+			admit_value(policy, call, entry->values[i]);
+		policy->any_value[syscall_row(call)] |= !entry->value_count;
 		policy->powers |= argument_of(call)->naming_grants;
 	}
 }
 
-static void add_allow_list(struct policy *policy, const struct policy_input *input,
-			   bool uses_sockets)
+static void add_allow_list(struct policy *policy, const struct policy_input *input)
 {
 	for (size_t i = 0; i < input->allow.count; i++)
 		if (access_entry_applies(&input->allow.items[i], input->tool))
-			add_allow_entry(policy, &input->allow.items[i], uses_sockets);
+			add_allow_entry(policy, &input->allow.items[i]);
 }
 
 /* Takes out what the deny entries name, and moves the rest into the union. */
@@ -183,33 +176,44 @@ static void join(struct policy *policy, const struct policy *own, const struct p
 
 void policy_add(struct policy *policy, const struct policy_input *input)
 {
-	static const struct usage nothing;
-	const struct usage *usage = input->usage ? input->usage : &nothing;
-	AUTO(policy_free) struct policy own = { 0 };
-	add_start(&own, input);
-	struct families families = add_observed(&own, usage);
+	AUTO(policy_free) struct policy own = { input->abi };
+	admit_by_trait(&own, START_ANY | input->start, ORIGIN_RUNTIME);
+	admit_by_trait(&own, BASELINE, ORIGIN_BASELINE);
+	uint64_t shown = add_observed(&own, input->usage);
 	if (!input->exact)
-		admit_families(&own, families, ORIGIN_ABILITY);
+		add_unseen(&own, input, shown);
+	add_allow_list(&own, input);
 
-	bool uses_sockets = false;
-	for (size_t i = 0; i < usage->count; i++)
-		uses_sockets |= opens_socket(&usage->items[i]);
-	add_allow_list(&own, input, uses_sockets);
+	/* An init process forks, so it can only be put before a workload that may. */
+	if (input->start & START_INIT)
+		own.powers |= ABILITY_BIT(PROCESSES);
+	if ((input->start & START_INIT) || (!input->exact && (own.powers & ABILITY_BIT(PROCESSES))))
+		admit_by_trait(&own, START_INIT | START_SOME_INITS, ORIGIN_INIT);
 	join(policy, &own, input);
 }
 
-void policy_add_recording(struct policy *policy, const struct policy_input *input,
-			  bool with_optional)
+void policy_add_recording(struct policy *policy, const struct policy_input *input)
 {
 	AUTO(policy_free) struct policy own = { .abi = input->abi, .compat = true };
-	for (size_t row = 0; row < syscall_count; row++) {
-		const struct syscall *call = &syscalls[row];
-		if (!ability_guarded(call->ability) &&
-		    (with_optional || !(call->traits & OPTIONAL)))
-			own.origins[row] = ORIGIN_OBSERVED;
-		own.any_value[row] = true;
-	}
-	own.powers = ABILITY_BIT(PROCESSES) | ABILITY_BIT(THREADS);
-	add_allow_list(&own, input, true);
+	admit_whole(&own, abilities_unguarded(false), ORIGIN_OBSERVED);
+	memset(own.any_value, true, sizeof(own.any_value));
+	add_allow_list(&own, input);
 	join(policy, &own, input);
+}
+
+uint64_t policy_closed(const struct policy *policy, const struct reach *reach)
+{
+	uint64_t closed = 0;
+	for (size_t i = 0; reach && i < reach->calls.count; i++) {
+		const struct sighting *each = &reach->calls.items[i];
+		if (!each->row || (each->row->traits & LOOK_UP))
+			continue;
+		uint64_t needs = abilities_reached(each);
+		if (policy->origins[syscall_row(each->row)] == ORIGIN_NONE)
+			closed |= needs;
+		else if (argument_of(each->row)->rules != RULES_NONE)
+			closed |=
+				needs & (STARTING | ~abilities_unguarded(false)) & ~policy->powers;
+	}
+	return closed;
 }

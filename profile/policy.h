@@ -6,7 +6,9 @@
 /* Why a call is allowed. Where there are several reasons, the later one is shown. */
 enum origin {
 	ORIGIN_NONE,
+	ORIGIN_INIT,
 	ORIGIN_ABILITY,
+	ORIGIN_REACHABLE,
 	ORIGIN_BASELINE,
 	ORIGIN_RUNTIME,
 	ORIGIN_OBSERVED,
@@ -35,12 +37,11 @@ RETURNS_NONNULL const char *origin_name(enum origin origin);
 /* Adds what one tool needs. Called once for each tool, it builds their union. */
 void policy_add(struct policy *policy, const struct policy_input *input);
 
-/*
- * The policy to record under: all that observation could be granted, and what `input` allows.
- * Calls that have a fallback are refused unless `with_optional`.
- */
-void policy_add_recording(struct policy *policy, const struct policy_input *input,
-			  bool with_optional);
+/* The policy to record under: every unguarded call, and what `input` allows. */
+void policy_add_recording(struct policy *policy, const struct policy_input *input);
+
+/* The abilities, as ABILITY_BITs, of which `reach` holds a call that the policy refuses. */
+uint64_t policy_closed(const struct policy *policy, const struct reach *reach);
 
 RETURNS_NONNULL struct profile *policy_profile(const struct policy *policy);
 RETURNS_NONNULL char *policy_text(const struct policy *policy);

@@ -2,16 +2,37 @@
 
 #include "base/alloc.h"
 
+#include <string.h>
+
+int access_entry_add_value(struct access_entry *entry, const char *text, struct error *err)
+{
+	const struct syscall *call = entry->syscalls.count == 1 && !entry->abilities
+					     ? syscall_find(entry->syscalls.items[0])
+					     : NULL;
+	if (!argument_of(call)->singly)
+		return error_set(err, -EINVAL,
+				 "a value goes with just one syscall, ioctl or prctl");
+	uint32_t value;
+	TRY(argument_find(call, text, &value, err));
+	if (argument_guarded(call, value))
+		return error_set(err, -EINVAL, "%s is guarded, and comes only with the ability %s",
+				 text, abilities[argument_ability(call, value)].name);
+	*APPEND(entry->values, entry->value_count) = value;
+	return 0;
+}
+
 int access_list_add_name(struct access_list *list, const char *name, struct error *err)
 {
 	enum ability ability;
+	const char *equals = strchr(name, '=');
+	AUTO(free) char *call = xstrndup(name, strcspn(name, "="));
 	if (ability_find(name, &ability, err) == 0)
 		APPEND(list->items, list->count)->abilities = ABILITY_BIT(ability);
-	else if (syscall_find(name))
-		strv_add(&APPEND(list->items, list->count)->syscalls, name);
+	else if (syscall_find(call))
+		strv_add(&APPEND(list->items, list->count)->syscalls, call);
 	else
 		return -EINVAL;
-	return 0;
+	return equals ? access_entry_add_value(&list->items[list->count - 1], equals + 1, err) : 0;
 }
 
 void access_list_free(struct access_list *list)
@@ -20,6 +41,7 @@ void access_list_free(struct access_list *list)
 		strv_free(&list->items[i].syscalls);
 		strv_free(&list->items[i].tools);
 		free(list->items[i].reason);
+		free(list->items[i].values);
 	}
 	free(list->items);
 	*list = (struct access_list){ 0 };
@@ -106,7 +128,7 @@ enum writable policy_input_writable(const struct policy_input *input)
 {
 	if (access_list_find(&input->deny, input->tool, NULL, CHANGE_FILES))
 		return WRITABLE_NOTHING;
-	bool changes = !input->usage;
+	bool changes = !input->usage || (!input->exact && input->breadth != BREADTH_SHOWN);
 	for (size_t i = 0; input->usage && i < input->usage->count; i++) {
 		const struct sighting *seen = &input->usage->items[i];
 		changes |= seen->row && !sighting_denied(seen) &&

@@ -1,8 +1,8 @@
 /* What the generator works from: what was seen, and what people allowed or denied. */
 #pragma once
 
+#include "profile/reach/reach.h"
 #include "profile/seccomp/hazard.h"
-#include "profile/usage.h"
 
 /* One `allow` or `deny` entry. */
 struct access_entry {
@@ -10,6 +10,9 @@ struct access_entry {
 	struct strv syscalls;
 	struct strv tools; /* empty for all */
 	char *reason;
+	/* With any, its one syscall is granted for these values of the deciding argument. */
+	uint32_t *values;
+	size_t value_count;
 };
 
 struct access_list {
@@ -17,11 +20,22 @@ struct access_list {
 	size_t count;
 };
 
-/* Adds an entry, for all tools, for the ability or else the syscall of that name. */
+/* The entry must name one call that takes single values. The error starts with no key. */
+MUST_CHECK int access_entry_add_value(struct access_entry *entry, const char *text,
+				      struct error *err);
+
+/* Adds an entry, for all tools, for an ability, a syscall or a SYSCALL=VALUE. */
 MUST_CHECK int access_list_add_name(struct access_list *list, const char *name, struct error *err);
 
 void access_list_free(struct access_list *list);
 AUTO_VALUE(struct access_list, access_list_free)
+
+/* How much a workload gets beyond what it was seen to do. */
+enum breadth {
+	BREADTH_SHOWN, /* the abilities that it showed, as far as its code reaches */
+	BREADTH_REACH, /* all that its programs reach */
+	BREADTH_OPEN, /* it may start any program, so every everyday ability */
+};
 
 struct policy_input {
 	enum abi abi;
@@ -30,6 +44,8 @@ struct policy_input {
 	const char *tool; /* selects the entries; NULL takes only those for all tools */
 	const struct usage *usage; /* may be NULL */
 	struct access_list allow, deny; /* borrowed */
+	enum breadth breadth;
+	const struct reach *reach; /* NULL if it is not known, which leaves it unbounded */
 };
 
 bool access_entry_applies(const struct access_entry *entry, const char *tool);
@@ -52,7 +68,8 @@ bool policy_input_denies(const struct policy_input *input, const struct syscall 
 
 /* Every profile lets a file be opened for writing, since runc does that. So mounts decide this. */
 enum writable {
-	WRITABLE_WORK, /* and /tmp and /dev/shm: it has change-files, or is yet to be recorded */
+	WRITABLE_WORK, /* and /tmp and /dev/shm: it changes files, starts programs or is not
+			  recorded */
 	WRITABLE_SCRATCH, /* /tmp and /dev/shm, which end with the container */
 	WRITABLE_NOTHING, /* change-files is denied */
 };

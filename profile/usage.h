@@ -12,7 +12,7 @@ struct sighting {
 	const struct syscall *row; /* NULL for a number that snug does not know */
 	uint32_t value; /* of the deciding argument, masked; otherwise 0 */
 	uint32_t verdict;
-	bool look_up; /* libc asking whether nscd is there */
+	bool look_up; /* libc asking whether nscd is there, or PAM whether auditing is */
 	uint64_t count; /* exact for denials only */
 	char *program;
 	struct strv stack; /* "module+0xOFFSET (function)", innermost first */

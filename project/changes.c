@@ -10,6 +10,19 @@ static const struct sighting *evidence(const struct usage *usage, struct sightin
 	return same ? same : usage_find_call(usage, like->row);
 }
 
+static struct call_change change_of(enum call_change_kind kind, enum origin origin,
+				    const struct locked_tool *tool, struct sighting *like)
+{
+	struct call_change change = { kind, like->row, origin };
+	const struct usage *reach = tool && tool->reach ? &tool->reach->calls : NULL;
+	/* A new value of a call that cases make is not theirs. */
+	change.reached = reach && !usage_find(&tool->usage, like) ? usage_find(reach, like) : NULL;
+	change.seen = tool && !change.reached ? evidence(&tool->usage, like) : NULL;
+	if (!change.seen && !change.reached)
+		change.reached = usage_find_call(reach, like->row);
+	return change;
+}
+
 static void add_call(struct tool_change *tool, struct call_change change)
 {
 	for (size_t i = 0; i < tool->call_count; i++)
@@ -24,7 +37,8 @@ static void add_call(struct tool_change *tool, struct call_change change)
 
 static int add_differences(struct tool_change *tool, const struct filter *before,
 			   const struct filter *after, const struct policy *policy,
-			   const struct usage *usages[2], struct error *err)
+			   const struct locked_tool *old, const struct locked_tool *now,
+			   struct error *err)
 {
 	AUTO(differences_free) struct differences differences = { 0 };
 	TRY(filter_diff(before, after, &differences, err));
@@ -33,17 +47,17 @@ static int add_differences(struct tool_change *tool, const struct filter *before
 		struct sighting like = { difference->example, .verdict = SECCOMP_RET_ALLOW };
 		sighting_identify(&like);
 		if (difference->change == CHANGE_WIDER && like.row)
-			add_call(tool, (struct call_change){ CALL_GAINED, like.row,
-							     policy->origins[syscall_row(like.row)],
-							     evidence(usages[1], &like) });
+			add_call(tool,
+				 change_of(CALL_GAINED, policy->origins[syscall_row(like.row)], now,
+					   &like));
 		else if (difference->change == CHANGE_NARROWER && like.row)
-			add_call(tool, (struct call_change){ CALL_LOST, like.row, ORIGIN_NONE,
-							     evidence(usages[0], &like) });
+			add_call(tool, change_of(CALL_LOST, ORIGIN_NONE, old, &like));
 	}
 
-	for (size_t i = 0; usages[0] && i < usages[1]->count; i++) {
-		const struct sighting *seen = &usages[1]->items[i];
-		if (seen->row && !sighting_denied(seen) && !usage_find_call(usages[0], seen->row) &&
+	for (size_t i = 0; old && i < now->usage.count; i++) {
+		const struct sighting *seen = &now->usage.items[i];
+		if (seen->row && !sighting_denied(seen) &&
+		    !usage_find_call(&old->usage, seen->row) &&
 		    explore_admits_name(before, seen->call.abi, seen->row->name))
 			add_call(tool, (struct call_change){ CALL_NOW_SEEN, seen->row,
 							     ORIGIN_OBSERVED, seen });
@@ -74,9 +88,8 @@ static int compare_tool(const struct project *project, const struct lock *previo
 	if (tool->is_new)
 		return 0;
 	tool->previous_size = explore_size(before);
-	const struct usage *usages[] = { lock_usage(previous, name),
-					 lock_usage(project->lock, name) };
-	return add_differences(tool, before, after, &policy, usages, err);
+	return add_differences(tool, before, after, &policy, lock_tool(previous, name),
+			       lock_tool(project->lock, name), err);
 }
 
 int changes_find(const struct project *project, const struct lock *previous, struct changes *out,

@@ -15,6 +15,7 @@ struct call_change {
 	const struct syscall *call;
 	enum origin origin; /* ORIGIN_NONE for a lost call */
 	const struct sighting *seen; /* in one of the two locks; NULL if no case made it */
+	const struct sighting *reached; /* otherwise, the code that can make it; may be NULL */
 };
 
 struct tool_change {

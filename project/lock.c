@@ -1,8 +1,11 @@
 #include "project/lock.h"
 
 #include "base/alloc.h"
+#include "base/digest.h"
 #include "base/json.h"
 #include "base/text.h"
+
+#include <sys/socket.h>
 
 void lock_free(struct lock *lock)
 {
@@ -11,6 +14,10 @@ void lock_free(struct lock *lock)
 	for (size_t i = 0; i < lock->tool_count; i++) {
 		free(lock->tools[i].name);
 		usage_free(&lock->tools[i].usage);
+		strv_free(&lock->tools[i].programs);
+		if (lock->tools[i].own_reach)
+			reach_free(lock->tools[i].own_reach);
+		free(lock->tools[i].own_reach);
 	}
 	free(lock->tools);
 	free(lock->reference);
@@ -21,12 +28,18 @@ void lock_free(struct lock *lock)
 	free(lock);
 }
 
-const struct usage *lock_usage(const struct lock *lock, const char *tool)
+const struct locked_tool *lock_tool(const struct lock *lock, const char *tool)
 {
 	for (size_t i = 0; lock && i < lock->tool_count; i++)
 		if (text_equal(lock->tools[i].name, tool))
-			return &lock->tools[i].usage;
+			return &lock->tools[i];
 	return NULL;
+}
+
+const struct usage *lock_usage(const struct lock *lock, const char *tool)
+{
+	const struct locked_tool *found = lock_tool(lock, tool);
+	return found ? &found->usage : NULL;
 }
 
 static int by_name(const void *a, const void *b)
@@ -39,13 +52,26 @@ static bool is_by_chance(const struct sighting *seen)
 	return seen->row && (seen->row->traits & BY_CHANCE);
 }
 
-void lock_add_tool(struct lock *lock, const char *name, const struct usage *usage,
-		   const struct lock *previous)
+static struct reach *new_reach(struct locked_tool *tool)
 {
+	tool->reach = tool->own_reach = xcalloc(1, sizeof(*tool->own_reach));
+	return tool->own_reach;
+}
+
+void lock_add_tool(struct lock *lock, const char *name, const struct strv *programs,
+		   const struct recorded_tool *recorded, const struct lock *previous)
+{
+	const struct usage *usage = &recorded->usage;
 	bool same_image = previous && text_equal(previous->identity, lock->identity);
 	const struct usage *before = same_image ? lock_usage(previous, name) : NULL;
 	struct locked_tool *tool = APPEND(lock->tools, lock->tool_count);
 	tool->name = xstrdup(name);
+	tool->starts_programs = recorded->starts_programs;
+	STRV_EACH(program, programs)
+		strv_add_unique(&tool->programs, program);
+	strv_sort(&tool->programs);
+	if (!lock->exact)
+		reach_merge(new_reach(tool), &recorded->reach);
 	bool shows_compat = false;
 	for (size_t i = 0; i < usage->count; i++)
 		shows_compat |=
@@ -79,10 +105,48 @@ struct json_object *sighting_to_json(const struct sighting *sighting)
 			json_set_text(object, "meaning", meaning);
 	}
 	if (sighting->look_up)
-		json_set_text(object, "look_up", "nscd");
+		json_set_text(object, "look_up", sighting->value == AF_UNIX ? "nscd" : "audit");
 	json_set_text(object, "program", sighting->program);
 	json_set(object, "stack", json_texts(&sighting->stack));
 	return object;
+}
+
+struct json_object *reached_to_json(const struct sighting *reached)
+{
+	struct json_object *object = sighting_to_json(reached);
+	if (!reached->value)
+		json_object_object_del(object, "argument");
+	json_set(object, "chain", json_object_get(json_get(object, "stack")));
+	json_object_object_del(object, "stack");
+	return object;
+}
+
+/* Without the calls that every profile has. */
+static struct json_object *reach_to_json(const struct reach *reach)
+{
+	struct json_object *object = json_object_new_object();
+	json_set(object, "unbounded", json_texts(&reach->unbounded));
+	if (reach->compat)
+		json_set_bool(object, "compat", true);
+	struct json_object *calls = json_set_array(object, "calls");
+	for (size_t i = 0; i < reach->calls.count; i++)
+		if (!is_by_chance(&reach->calls.items[i]))
+			json_push(calls, reached_to_json(&reach->calls.items[i]));
+	return object;
+}
+
+/* Tools often share an entrypoint and nothing else. The later ones then name the first. */
+static void set_reach(struct json_object *tools, const struct locked_tool *tool,
+		      struct json_object *written)
+{
+	struct json_object *reach = reach_to_json(tool->reach);
+	struct digest key = digest_of(json_compact(reach), strlen(json_compact(reach)));
+	const char *first = json_get_text(written, key.hex);
+	if (first)
+		json_object_put(reach);
+	else
+		json_set_text(written, key.hex, tool->name);
+	json_set(json_get(tools, tool->name), "reach", first ? json_text(first) : reach);
 }
 
 char *lock_to_text(const struct lock *lock)
@@ -98,20 +162,32 @@ char *lock_to_text(const struct lock *lock)
 	json_set_bool(root, "exact", lock->exact);
 
 	struct json_object *tools = json_set_object(root, "tools");
+	AUTO(json_object_put) struct json_object *written = json_object_new_object();
 	for (size_t i = 0; i < lock->tool_count; i++) {
 		const struct usage *usage = &lock->tools[i].usage;
 		struct json_object *tool = json_set_object(tools, lock->tools[i].name);
+		json_set_bool(tool, "starts_programs", lock->tools[i].starts_programs);
+		if (lock->tools[i].programs.count)
+			json_set(tool, "programs", json_texts(&lock->tools[i].programs));
 		struct json_object *calls = json_set_array(tool, "calls");
 		struct json_object *denied = json_set_array(tool, "denied");
 		for (size_t k = 0; k < usage->count; k++)
 			json_push(sighting_denied(&usage->items[k]) ? denied : calls,
 				  sighting_to_json(&usage->items[k]));
+		if (lock->tools[i].reach)
+			set_reach(tools, &lock->tools[i], written);
 	}
 	return json_pretty(root);
 }
 
-static int read_sighting(struct json_object *entry, enum abi host, bool denied, struct usage *usage,
-			 struct error *err)
+enum list {
+	LIST_CALLS,
+	LIST_DENIED,
+	LIST_REACH,
+};
+
+static int read_sighting(struct json_object *entry, enum abi host, enum list list,
+			 struct usage *usage, struct error *err)
 {
 	const char *name = json_get_text(entry, "syscall"), *abi = json_get_text(entry, "abi");
 	struct sighting seen = { .call.abi = host };
@@ -125,37 +201,84 @@ static int read_sighting(struct json_object *entry, enum abi host, bool denied, 
 	sighting_identify(&seen);
 	if (argument_of(seen.row)->mask) {
 		struct json_object *argument = json_get(entry, "argument");
-		if (!json_object_is_type(argument, json_type_int))
+		if ((argument || list != LIST_REACH) &&
+		    !json_object_is_type(argument, json_type_int))
 			return error_set(err, -EINVAL, "%s lacks its argument", seen.row->name);
 		seen.value =
 			(uint32_t)json_object_get_int64(argument) & argument_of(seen.row)->mask;
 		seen.call.args[argument_of(seen.row)->index] = seen.value;
 	}
 	uint32_t refusal = (uint32_t)(seen.row ? syscall_denial(seen.row) : ENOSYS);
-	seen.verdict = denied ? SECCOMP_RET_ERRNO | refusal : SECCOMP_RET_ALLOW;
+	seen.verdict = list == LIST_DENIED ? SECCOMP_RET_ERRNO | refusal : SECCOMP_RET_ALLOW;
 	seen.look_up = json_get(entry, "look_up") != NULL;
 	seen.program = xstrdup_or_null(json_get_text(entry, "program"));
-	json_get_texts(entry, "stack", &seen.stack);
+	json_get_texts(entry, list == LIST_REACH ? "chain" : "stack", &seen.stack);
 	usage_add(usage, &seen);
 	sighting_free(&seen);
 	return 0;
 }
 
+static int read_list(const struct lock *lock, struct json_object *parent, enum list list,
+		     struct usage *usage, struct error *err)
+{
+	const char *key = list == LIST_DENIED ? "denied" : "calls";
+	struct json_object *entries = json_get(parent, key);
+	if (!json_object_is_type(entries, json_type_array))
+		return error_set(err, -EINVAL, "%s: must be a list", key);
+	JSON_EACH(entry, entries)
+		if (read_sighting(entry, lock->abi, list, usage, err) < 0)
+			return error_wrap(err, -EINVAL, "%s[%zu]", key, entry_index);
+	return 0;
+}
+
+static int read_reach(const struct lock *lock, struct json_object *json, struct locked_tool *tool,
+		      struct error *err)
+{
+	if (!json_object_is_type(json_get(json, "unbounded"), json_type_array))
+		return error_set(err, -EINVAL, "reach.unbounded: must be a list");
+	struct reach *reach = new_reach(tool);
+	json_get_texts(json, "unbounded", &reach->unbounded);
+	reach->compat = json_object_get_boolean(json_get(json, "compat"));
+	return read_list(lock, json, LIST_REACH, &reach->calls, err) < 0
+		       ? error_set(err, -EINVAL, "reach.%s", err->text)
+		       : 0;
+}
+
 static int read_tool(struct lock *lock, const char *name, struct json_object *json,
 		     struct error *err)
 {
-	static const char *const lists[] = { "calls", "denied" };
 	struct locked_tool *tool = APPEND(lock->tools, lock->tool_count);
 	tool->name = xstrdup(name);
-	for (size_t i = 0; i < COUNT(lists); i++) {
-		struct json_object *list = json_get(json, lists[i]);
-		if (!json_object_is_type(list, json_type_array))
-			return error_set(err, -EINVAL, "tools.%s.%s: must be a list", name,
-					 lists[i]);
-		JSON_EACH(entry, list)
-			if (read_sighting(entry, lock->abi, i == 1, &tool->usage, err) < 0)
-				return error_wrap(err, -EINVAL, "tools.%s.%s[%zu]", name, lists[i],
-						  entry_index);
+	TRY(read_list(lock, json, LIST_CALLS, &tool->usage, err));
+	TRY(read_list(lock, json, LIST_DENIED, &tool->usage, err));
+	/* Format 1 does not say who ran what, so any new process may have been another program. */
+	for (size_t i = 0; lock->lacks_reach && i < tool->usage.count; i++) {
+		const struct sighting *seen = &tool->usage.items[i];
+		tool->starts_programs |= seen->row && !sighting_denied(seen) &&
+					 argument_ability(seen->row, seen->value) == PROCESSES;
+	}
+	if (lock->lacks_reach)
+		return 0;
+
+	struct json_object *starts = json_get(json, "starts_programs"),
+			   *reach = json_get(json, "reach");
+	if (!json_object_is_type(starts, json_type_boolean))
+		return error_set(err, -EINVAL, "starts_programs: must be true or false");
+	tool->starts_programs = json_object_get_boolean(starts);
+	json_get_texts(json, "programs", &tool->programs);
+	return lock->exact || json_as_text(reach) ? 0 : read_reach(lock, reach, tool, err);
+}
+
+static int share_reaches(struct lock *lock, struct json_object *tools, struct error *err)
+{
+	for (size_t i = 0; !lock->exact && !lock->lacks_reach && i < lock->tool_count; i++) {
+		struct locked_tool *tool = &lock->tools[i];
+		const char *name = json_get_text(json_get(tools, tool->name), "reach");
+		const struct locked_tool *owner = name ? lock_tool(lock, name) : tool;
+		if (!owner || !owner->own_reach)
+			return error_set(err, -EINVAL, "tools.%s.reach: no tool \"%s\" holds one",
+					 tool->name, name);
+		tool->reach = owner->own_reach;
 	}
 	return 0;
 }
@@ -198,9 +321,12 @@ int lock_parse(const char *text, size_t length, struct lock **out, struct error 
 
 	AUTO(lock_free) struct lock *lock = xcalloc(1, sizeof(*lock));
 	lock->exact = json_object_get_boolean(json_get(root, "exact"));
+	lock->lacks_reach = json_object_get_int(format) == 1;
 	TRY(read_image(lock, json_get(root, "image"), err));
 	json_object_object_foreach(tools, name, tool)
-		TRY(read_tool(lock, name, tool, err));
+		if (read_tool(lock, name, tool, err) < 0)
+			return error_set(err, -EINVAL, "tools.%s.%s", name, err->text);
+	TRY(share_reaches(lock, tools, err));
 	*out = MOVE(lock);
 	return 0;
 }

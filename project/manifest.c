@@ -26,6 +26,7 @@ static const struct key tool_keys[] = {
 	{ "cases", json_type_array, true },
 	{ "description", json_type_string },
 	{ "parameters", json_type_object },
+	{ "programs", json_type_array },
 	{ 0 },
 };
 static const struct key case_keys[] = {
@@ -40,11 +41,9 @@ static const struct key case_keys[] = {
 	{ 0 },
 };
 static const struct key access_entry_keys[] = {
-	{ "reason", json_type_string, true },
-	{ "ability", json_type_string },
-	{ "syscalls", json_type_array },
-	{ "tools", json_type_array },
-	{ 0 },
+	{ "reason", json_type_string, true }, { "ability", json_type_string },
+	{ "syscalls", json_type_array },      { "values", json_type_array },
+	{ "tools", json_type_array },	      { 0 },
 };
 
 /* Errors start with the path to the bad value; each level puts its own step in front. */
@@ -178,6 +177,11 @@ static int read_tool(const char *name, struct json_object *json, struct tool *to
 	*tool = (struct tool){ name, json_get_text(json, "description"),
 			       json_get(json, "parameters") };
 
+	TRY(read_words(json, "programs", &tool->programs, err));
+	for (size_t i = 0; i < tool->programs.count; i++)
+		if (!*tool->programs.items[i])
+			return refuse(err, ".programs[%zu]: must be a program's name or path", i);
+
 	struct json_object *cases = json_get(json, "cases");
 	if (!json_length(cases))
 		return refuse(err, ".cases: needs at least one case to record");
@@ -230,6 +234,15 @@ static int read_access_entry(const struct manifest *manifest, struct json_object
 	STRV_EACH(name, &entry->tools)
 		if (manifest_tool(manifest, name, &tool, err) < 0)
 			return under(".tools: ", err);
+	struct json_object *values = json_get(json, "values");
+	if (values && !json_length(values))
+		return refuse(err, ".values: must be a list of at least one name or number");
+	JSON_EACH(value, values)
+		if (access_entry_add_value(entry,
+					   value && !has_nul(value) ? json_object_get_string(value)
+								    : "null",
+					   err) < 0)
+			return under(".values: ", err);
 	return 0;
 }
 
@@ -302,6 +315,7 @@ void manifest_free(struct manifest *manifest)
 		for (size_t k = 0; k < manifest->tools[i].case_count; k++)
 			strv_free(&manifest->tools[i].cases[k].argv);
 		free(manifest->tools[i].cases);
+		strv_free(&manifest->tools[i].programs);
 	}
 	free(manifest->tools);
 	strv_free(&manifest->entrypoint);
@@ -355,6 +369,9 @@ struct json_object *manifest_entry_for(const struct denial *denial, const char *
 		json_set(entry, "syscalls", json_fixed_texts(TEXTS(denial_remedy_name(denial))));
 	else
 		json_set_text(entry, "ability", denial_remedy_name(denial));
+	AUTO(free) char *value = argument_text(denial->seen.row, denial->seen.value);
+	if (denial->by_value)
+		json_set(entry, "values", json_fixed_texts(TEXTS(value)));
 	if (denial->tool)
 		json_set(entry, "tools", json_fixed_texts(TEXTS(denial->tool)));
 	json_set_text(entry, "reason", reason);

@@ -29,6 +29,7 @@ struct tool {
 	struct json_object *parameters;
 	struct tool_case *cases;
 	size_t case_count;
+	struct strv programs; /* those that it may start; empty if it does not say */
 };
 
 struct manifest {

@@ -67,16 +67,32 @@ void project_free(struct project *project)
 struct policy_input project_policy_input(const struct project *project, const char *tool)
 {
 	const struct lock *lock = project->lock;
+	const struct locked_tool *locked = lock_tool(lock, tool);
+	const struct tool *written = manifest_find_tool(project->manifest, tool);
+	enum breadth breadth = locked && locked->starts_programs ? BREADTH_OPEN : BREADTH_SHOWN;
 	return (struct policy_input){
 		.abi = lock ? lock->abi : ABI_NATIVE,
 		.exact = lock && lock->exact,
 		/* An exact profile is for the sandbox alone, which has no-new-privileges. */
 		.start = lock && lock->exact ? 0 : START_BARE,
 		.tool = tool,
-		.usage = lock_usage(lock, tool),
+		.usage = locked ? &locked->usage : NULL,
 		.allow = project->manifest->allow,
 		.deny = project->manifest->deny,
+		.breadth = written && written->programs.count ? BREADTH_REACH : breadth,
+		.reach = locked ? locked->reach : NULL,
 	};
+}
+
+/* The lock holds the reach of the very list that was recorded. */
+static bool has_other_programs(const struct tool *tool, const struct locked_tool *locked)
+{
+	bool other = false;
+	STRV_EACH(name, &tool->programs)
+		other |= !strv_contains(&locked->programs, name);
+	STRV_EACH(name, &locked->programs)
+		other |= !strv_contains(&tool->programs, name);
+	return other && locked->reach;
 }
 
 int project_policy(const struct project *project, const char *tool, struct policy *out,
@@ -90,6 +106,12 @@ int project_policy(const struct project *project, const char *tool, struct polic
 		if (!input.usage)
 			return error_set(err, -ENOENT,
 					 "%s is not in " LOCK_NAME "; run `snug record`", name);
+		if (has_other_programs(&project->manifest->tools[i],
+				       lock_tool(project->lock, name)))
+			return error_set(err, -ESTALE,
+					 "the programs of %s differ from those in " LOCK_NAME
+					 "; run `snug record`",
+					 name);
 		policy_add(out, &input);
 	}
 	return 0;
@@ -150,6 +172,12 @@ int project_read_profile(const struct project *project, const char *tool, char *
 	AUTO(profile_free) struct profile *profile = NULL;
 	if (profile_parse(*text, strlen(*text), &ENGINE_MODEL_NATIVE, &profile, err) < 0)
 		return error_set(err, -ESTALE, "%s: %s; run `snug generate`", path, err->text);
+	if (project->lock->lacks_reach)
+		return error_set(
+			err, -ESTALE,
+			"%s is not what this snug generates from a lock of format 1; run `snug "
+			"record`, or `snug generate` for wider profiles without the image",
+			path);
 	return error_set(err, -ESTALE,
 			 "%s differs from what " LOCK_NAME " and " MANIFEST_NAME
 			 " generate, so one of them was edited; run `snug generate`",

@@ -33,7 +33,7 @@ static int make_call(const struct call_request *request, struct finished_call *c
 	*kind = "engine";
 	if (!container)
 		TRY(project_sandbox_start(box, tool->name, profile, &call->work, &container, err));
-	protocol_send(container, tool->name, args);
+	protocol_send(container, tool, args);
 	TRY(container_wait(container, err));
 	call->result = protocol_result(&container->outcome);
 	return 0;

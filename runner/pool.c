@@ -211,7 +211,8 @@ static void send_request(struct pool *pool, struct job *call)
 	} else if (!call->container && start(pool, call->tool, &call->container, &err) < 0) {
 		deliver(pool, call, protocol_failure("engine", err.text));
 	} else {
-		protocol_send(call->container, tool_name(pool, call->tool), call->args);
+		protocol_send(call->container, &pool->box->project->manifest->tools[call->tool],
+			      call->args);
 		put_off_refill(pool, QUIET_SECONDS);
 	}
 }

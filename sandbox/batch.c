@@ -24,25 +24,32 @@ static size_t slot_count(void)
 	return 2 * count + 2 < SLOTS_MAX ? 2 * count + 2 : SLOTS_MAX;
 }
 
-int batch_run(struct engine *engine, const struct batch *batch, struct error *err)
+int batch_wait(void *batch, struct pollfd *fds, size_t count, struct error *err)
 {
-	AUTO(slots_release) struct slots slots = { 0 };
+	return containers_poll(((struct batch *)batch)->slots->running, SLOTS_MAX, fds, count, -1,
+			       err);
+}
+
+static int run_all(struct engine *engine, const struct batch *batch, struct slots *slots,
+		   struct error *err)
+{
 	size_t width = slot_count(), next = 0, shown = SIZE_MAX;
 	for (;;) {
 		size_t busy = 0;
 		for (size_t i = 0; i < width; i++) {
-			struct container **slot = &slots.running[i];
+			struct container **slot = &slots->running[i];
 			if (*slot && (*slot)->ended) {
-				int r = batch->finish(batch->context, slots.jobs[i],
+				int r = batch->finish(batch->context, slots->jobs[i],
 						      &(*slot)->outcome, err);
 				TRY(r);
 				container_release(MOVE(*slot));
 				if (r == BATCH_AGAIN)
-					TRY(batch->start(batch->context, slots.jobs[i], slot, err));
+					TRY(batch->start(batch->context, slots->jobs[i], slot,
+							 err));
 			}
 			while (!*slot && next < batch->count) {
-				slots.jobs[i] = next++;
-				TRY(batch->start(batch->context, slots.jobs[i], slot, err));
+				slots->jobs[i] = next++;
+				TRY(batch->start(batch->context, slots->jobs[i], slot, err));
 			}
 			busy += *slot != NULL;
 		}
@@ -51,6 +58,19 @@ int batch_run(struct engine *engine, const struct batch *batch, struct error *er
 		if (shown != next - busy)
 			engine->feedback.progress(batch->activity, shown = next - busy,
 						  batch->count);
-		TRY(containers_poll(slots.running, width, NULL, 0, -1, err));
+		/* One may have ended while another's `finish` was waiting. */
+		bool any_ended = false;
+		for (size_t i = 0; i < width; i++)
+			any_ended |= slots->running[i] && slots->running[i]->ended;
+		TRY(containers_poll(slots->running, width, NULL, 0, any_ended ? 0 : -1, err));
 	}
+}
+
+int batch_run(struct engine *engine, struct batch *batch, struct error *err)
+{
+	AUTO(slots_release) struct slots slots = { 0 };
+	batch->slots = &slots;
+	int r = run_all(engine, batch, &slots, err);
+	batch->slots = NULL;
+	return r;
 }

@@ -15,6 +15,10 @@ struct batch {
 	/* Returns 0, BATCH_AGAIN, or a negative errno that ends the whole batch. */
 	int (*finish)(void *context, size_t index, const struct outcome *outcome,
 		      struct error *err);
+	struct slots *slots; /* private */
 };
 
-MUST_CHECK int batch_run(struct engine *engine, const struct batch *batch, struct error *err);
+MUST_CHECK int batch_run(struct engine *engine, struct batch *batch, struct error *err);
+
+/* For a `finish` that has to wait for descriptors of its own: the other containers go on. */
+MUST_CHECK int batch_wait(void *batch, struct pollfd *fds, size_t count, struct error *err);

@@ -153,7 +153,10 @@ static bool drain(struct container *container, int line)
 	struct buf *into = line == LINE_CHANNEL ? &outcome->channel
 			   : line == LINE_OUT	? &outcome->out
 						: &outcome->errors;
-	ssize_t count = container->fds[line] < 0 ? 0 : buf_read(into, container->fds[line]);
+	int fd = container->fds[line];
+	ssize_t count = fd < 0		       ? 0
+			: line == LINE_CHANNEL ? guest_io_receive(into, fd, outcome->files)
+					       : buf_read(into, fd);
 	bool flooded = line == LINE_CHANNEL ? into->length > CHANNEL_LIMIT
 					    : outcome->out.length + outcome->errors.length >
 						      outcome->limits.output;

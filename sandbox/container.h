@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json_lexer.h"
+#include "sandbox/guest_io.h"
 #include "sandbox/inspection.h"
 #include "sandbox/lease.h"
 #include "sandbox/occupants.h"
@@ -26,6 +27,7 @@ struct outcome {
 	bool out_of_memory; /* any process was killed for it, whatever the status */
 	struct buf out, errors;
 	struct buf channel; /* what came back over the sandbox's channel */
+	int files[GUEST_FILES]; /* and the descriptors, or -1; open until it is released */
 	struct limits limits;
 	struct error err; /* after ENDING_ENGINE */
 };

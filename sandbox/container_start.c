@@ -84,7 +84,7 @@ static struct container *container_new(const struct sandbox *sandbox)
 	struct container *container = xcalloc(1, sizeof(*container));
 	*container = (struct container){
 		.stage = sandbox->is_call ? STAGE_STARTING : STAGE_RUNNING,
-		.outcome.limits = sandbox->limits,
+		.outcome = { .files = { -1, -1 }, .limits = sandbox->limits },
 		.engine = sandbox->engine,
 		.work = sandbox->work,
 		.program = xstrdup(sandbox->argv->items[0]),
@@ -140,6 +140,8 @@ void container_release(struct container *container)
 {
 	if (!container)
 		return;
+	for (int i = 0; i < GUEST_FILES; i++)
+		fd_close(&container->outcome.files[i]);
 	/* Unlike a close, this also reaches a keeper whose line a newer keeper has yet to drop. */
 	shutdown(container->fds[LINE_KEEPER], SHUT_WR);
 	for (int i = 0; i < LINE_COUNT; i++)

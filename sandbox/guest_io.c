@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
@@ -65,4 +67,27 @@ int guest_io_open_gate(const char *dir, int *gate, struct error *err)
 int guest_io_seal(int fifo, struct error *err)
 {
 	return fchmod(fifo, 0) < 0 ? error_errno(err, "cannot seal a FIFO") : 0;
+}
+
+ssize_t guest_io_receive(struct buf *into, int channel, int files[GUEST_FILES])
+{
+	if (into->length)
+		return buf_read(into, channel);
+	char byte;
+	union {
+		struct cmsghdr head;
+		char room[CMSG_SPACE(GUEST_FILES * sizeof(int))];
+	} control;
+	struct msghdr message = { .msg_iov = &(struct iovec){ &byte, 1 },
+				  .msg_iovlen = 1,
+				  .msg_control = &control,
+				  .msg_controllen = sizeof(control) };
+	ssize_t count = TEMP_FAILURE_RETRY(recvmsg(channel, &message, MSG_CMSG_CLOEXEC));
+	if (count <= 0)
+		return count < 0 ? -errno : 0;
+	buf_add(into, &byte, 1);
+	const struct cmsghdr *head = CMSG_FIRSTHDR(&message);
+	if (head && head->cmsg_type == SCM_RIGHTS)
+		memcpy(files, CMSG_DATA(head), head->cmsg_len - CMSG_LEN(0));
+	return 1;
 }

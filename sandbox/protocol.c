@@ -42,9 +42,14 @@ int protocol_read_args(const struct call_request *request, char **out, struct er
 	return 0;
 }
 
-void protocol_send(struct container *container, const char *tool, const char *args)
+void protocol_send(struct container *container, const struct tool *tool, const char *args)
 {
-	AUTO(free) char *request = xasprintf("{\"name\":\"%s\",\"args\":%s}\n", tool, args);
+	AUTO(json_object_put)
+	struct json_object *programs = tool->programs.count ? json_texts(&tool->programs) : NULL;
+	AUTO(free)
+	char *request =
+		xasprintf("{\"name\":\"%s\",\"args\":%s%s%s}\n", tool->name, args,
+			  programs ? ",\"programs\":" : "", programs ? json_compact(programs) : "");
 	container_send(container, request, strlen(request));
 }
 

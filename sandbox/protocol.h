@@ -19,7 +19,8 @@ struct call_request {
 MUST_CHECK int protocol_read_args(const struct call_request *request, char **out,
 				  struct error *err);
 
-void protocol_send(struct container *container, const char *tool, const char *args);
+/* A tool with a list of programs gets that too, as "programs". */
+void protocol_send(struct container *container, const struct tool *tool, const char *args);
 
 /* What came of a call: the tool's answer, or a failure of the sandbox. */
 struct tool_result {

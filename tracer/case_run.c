@@ -21,7 +21,7 @@ void case_send(struct container *container, const struct tool *tool,
 	       const struct tool_case *tool_case)
 {
 	if (tool_case->args)
-		protocol_send(container, tool->name, json_compact(tool_case->args));
+		protocol_send(container, tool, json_compact(tool_case->args));
 	else
 		container_send(container, json_as_text(tool_case->input),
 			       (size_t)json_object_get_string_len(tool_case->input));

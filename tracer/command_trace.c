@@ -36,6 +36,7 @@ void command_trace_free(struct command_trace *traced)
 {
 	trace_free(&traced->trace);
 	free(MOVE(traced->trouble));
+	container_release(MOVE(traced->container));
 }
 
 /* From here on, these signals are the workload's. They stay blocked while the result is written. */
@@ -147,8 +148,7 @@ static char *outer_profile(void)
 	struct access_entry needs = { .syscalls = { 0 } };
 	strv_add(&needs.syscalls, "ptrace", "process_vm_readv", "socket");
 	AUTO(policy_free) struct policy policy = { 0 };
-	policy_add_recording(&policy, &(struct policy_input){ ABI_NATIVE, .allow = { &needs, 1 } },
-			     true);
+	policy_add_recording(&policy, &(struct policy_input){ ABI_NATIVE, .allow = { &needs, 1 } });
 	strv_free(&needs.syscalls);
 
 	AUTO(profile_free) struct profile *profile = policy_profile(&policy);
@@ -197,8 +197,8 @@ int command_trace_in_container(struct engine *engine, struct run_command *comman
 				   .seccomp = outer, .argv = &argv, .stdio = stdio };
 	plan.health = &health;
 	out->has_health = health.count > 0;
-	AUTO(container_release) struct container *container = NULL;
-	TRY(trace_start(&sandbox, &plan, &container, err));
+	TRY(trace_start(&sandbox, &plan, &out->container, err));
+	struct container *container = out->container;
 	container_send(container, "", 0);
 	TRY(follow(container, err));
 

@@ -8,6 +8,7 @@ struct command_trace {
 	int status;
 	char *trouble; /* a limit that ended or hurt it, or NULL */
 	bool has_health;
+	struct container *container; /* it has ended, but its files are there; NULL on the host */
 };
 
 void command_trace_free(struct command_trace *traced);

@@ -147,10 +147,10 @@ static int drop_failing(struct draft *draft, const char *dir, struct engine_choi
 	strv_append(&draft->own_command, &box.image->command);
 	TRY(use_draft(box.project, draft, err));
 
-	AUTO(usages_free) struct usages usages = { 0 };
+	AUTO(recorded_tools_free) struct recorded_tools tools = { 0 };
 	AUTO(problems_free) struct problems problems = { 0 };
 	box.sandbox.limits.timeout = TRIAL_SECONDS;
-	TRY(record_cases(box.project, &box.sandbox, true, &usages, &problems, err));
+	TRY(record_cases(box.project, &box.sandbox, false, &tools, &problems, err));
 	for (size_t i = 0; i < problems.count; i++)
 		draft->dropped[position_of(box.project->manifest, &problems.items[i].at)] = true;
 

@@ -10,7 +10,7 @@
 
 struct job {
 	struct trace trace;
-	bool with_optional;
+	struct reach reach;
 	unsigned restarts;
 };
 
@@ -20,22 +20,30 @@ struct recording {
 	struct case_ref *cases;
 	struct job *jobs;
 	size_t count;
-	/* Compiled on demand: two for each tool, then two that tools without own entries share. */
+	/* Compiled on demand: one for each tool, then one that tools without own entries share. */
 	struct filter **filters;
 	struct problems *problems;
+	struct analyser *analyser; /* NULL if no reach is wanted */
+	struct strv *unfound; /* for each tool, those of its programs that no case had so far */
 };
 
 static size_t filter_count(const struct recording *recording)
 {
-	return 2 * (recording->project->manifest->tool_count + 1);
+	return recording->project->manifest->tool_count + 1;
 }
 
 static void recording_free(struct recording *recording)
 {
-	for (size_t i = 0; i < recording->count; i++)
+	for (size_t i = 0; i < recording->count; i++) {
 		trace_free(&recording->jobs[i].trace);
-	for (size_t i = 0; i < filter_count(recording); i++)
+		reach_free(&recording->jobs[i].reach);
+	}
+	for (size_t i = 0; i < filter_count(recording); i++) {
 		filter_free(recording->filters[i]);
+		strv_free(&recording->unfound[i]);
+	}
+	analyser_free(recording->analyser);
+	free(recording->unfound);
 	free(recording->filters);
 	free(recording->jobs);
 	free(recording->cases);
@@ -62,9 +70,9 @@ static int start(void *context, size_t index, struct container **out, struct err
 	bool special = access_list_singles_out(&input.allow, input.tool) ||
 		       access_list_singles_out(&input.deny, input.tool);
 	size_t owner = special ? (size_t)(at->tool - manifest->tools) : manifest->tool_count;
-	struct filter **filter = &recording->filters[2 * owner + job->with_optional];
+	struct filter **filter = &recording->filters[owner];
 	if (!*filter)
-		TRY(recording_filter(&input, job->with_optional, filter, err));
+		TRY(recording_filter(&input, filter, err));
 
 	struct sandbox sandbox = *recording->sandbox;
 	struct trace_plan plan = { *filter, .record = true, .known = &job->trace.usage };
@@ -78,14 +86,28 @@ static int start(void *context, size_t index, struct container **out, struct err
 	return 0;
 }
 
-static bool was_refused_optional(const struct usage *usage)
+/*
+ * While the container's files are still there. Every case looks for the listed programs, since one
+ * may be among its own files, and which case ends first must not matter.
+ */
+static int find_reach(struct recording *recording, size_t index, const struct outcome *outcome,
+		      struct error *err)
 {
-	for (size_t i = 0; i < usage->count; i++) {
-		const struct sighting *seen = &usage->items[i];
-		if (sighting_denied(seen) && seen->row && (seen->row->traits & OPTIONAL))
-			return true;
-	}
-	return false;
+	const struct tool *tool = recording->cases[index].tool;
+	struct job *job = &recording->jobs[index];
+	AUTO(strv_free) struct strv wanted = { 0 };
+	strv_append(&wanted, &tool->programs);
+	struct reach_request request = { recording->analyser, outcome->files[0], &job->trace.usage,
+					 &wanted };
+	TRY(traced_code_reach(&job->trace.code, request, &job->reach, err));
+
+	struct strv *unfound = &recording->unfound[tool - recording->project->manifest->tools];
+	AUTO(strv_free) struct strv before = *unfound;
+	*unfound = (struct strv){ 0 };
+	STRV_EACH(name, &before)
+		if (strv_contains(&wanted, name))
+			strv_add(unfound, name);
+	return 0;
 }
 
 static char *failure_of(const struct trace *trace, const struct tool_case *tool_case,
@@ -119,42 +141,60 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 	AUTO(denials_free) struct denials guarded = { 0 };
 	denials_add_unintended(&guarded, &input, &job->trace.usage);
 	AUTO(free) char *failure = failure_of(&job->trace, at->tool_case, outcome);
-	/* The case may be one that has no fallback for an optional call. */
-	if (failure && !guarded.count && !job->with_optional && job->trace.complete &&
-	    was_refused_optional(&job->trace.usage)) {
-		trace_free(&job->trace);
-		job->with_optional = true;
-		return BATCH_AGAIN;
-	}
 	problems_add(recording->problems, *at, MOVE(failure), &guarded);
-	return 0;
+	return recording->analyser && !recording->problems->count
+		       ? find_reach(recording, index, outcome, err)
+		       : 0;
 }
 
-int record_cases(const struct project *project, const struct sandbox *sandbox, bool exact,
-		 struct usages *usages, struct problems *problems, struct error *err)
+/* In the manifest's order, so that the same case always gives a call its stack. */
+static void gather(const struct recording *recording, struct recorded_tools *tools)
 {
+	const struct manifest *manifest = recording->project->manifest;
+	tools->count = manifest->tool_count;
+	tools->items = xcalloc(tools->count, sizeof(*tools->items));
+	for (size_t i = 0; i < recording->count; i++) {
+		struct recorded_tool *tool =
+			&tools->items[recording->cases[i].tool - manifest->tools];
+		const struct job *job = &recording->jobs[i];
+		usage_merge(&tool->usage, &job->trace.usage);
+		reach_merge(&tool->reach, &job->reach);
+		tool->starts_programs |= job->trace.code.starts_programs;
+	}
+}
+
+int record_cases(const struct project *project, const struct sandbox *sandbox, bool with_reach,
+		 struct recorded_tools *tools, struct problems *problems, struct error *err)
+{
+	const struct manifest *manifest = project->manifest;
 	AUTO(recording_free)
 	struct recording recording = { project, sandbox, .problems = problems };
-	recording.cases = cases_of(project->manifest, &recording.count);
+	recording.cases = cases_of(manifest, &recording.count);
 	recording.jobs = xcalloc(recording.count, sizeof(*recording.jobs));
 	recording.filters = xcalloc(filter_count(&recording), sizeof(struct filter *));
-	for (size_t i = 0; i < recording.count; i++)
-		recording.jobs[i].with_optional = exact;
-
+	recording.unfound = xcalloc(filter_count(&recording), sizeof(struct strv));
 	struct batch batch = { "Recording", recording.count, &recording, start, finish };
+	if (with_reach)
+		recording.analyser = analyser_new((struct waiter){ batch_wait, &batch });
+	for (size_t i = 0; with_reach && i < manifest->tool_count; i++)
+		strv_append(&recording.unfound[i], &manifest->tools[i].programs);
+
 	TRY(batch_run(sandbox->engine, &batch, err));
-	usages->count = project->manifest->tool_count;
-	usages->items = xcalloc(usages->count, sizeof(*usages->items));
-	/* In the manifest's order, so that the same case always gives a call its stack. */
-	for (size_t i = 0; i < recording.count; i++)
-		usage_merge(&usages->items[recording.cases[i].tool - project->manifest->tools],
-			    &recording.jobs[i].trace.usage);
+	for (size_t i = 0; !problems->count && i < manifest->tool_count; i++)
+		if (recording.unfound[i].count)
+			return error_set(err, -ENOENT,
+					 MANIFEST_NAME
+					 ": tools.%s.programs: the image has no program \"%s\"",
+					 manifest->tools[i].name, recording.unfound[i].items[0]);
+	gather(&recording, tools);
 	return 0;
 }
 
-void usages_free(struct usages *usages)
+void recorded_tools_free(struct recorded_tools *tools)
 {
-	for (size_t i = 0; i < usages->count; i++)
-		usage_free(&usages->items[i]);
-	free(usages->items);
+	for (size_t i = 0; i < tools->count; i++) {
+		usage_free(&tools->items[i].usage);
+		reach_free(&tools->items[i].reach);
+	}
+	free(tools->items);
 }

@@ -6,18 +6,18 @@
 #include "tracer/problem.h"
 
 /* One for each tool, in the manifest's order. */
-struct usages {
-	struct usage *items;
+struct recorded_tools {
+	struct recorded_tool *items;
 	size_t count;
 };
 
-void usages_free(struct usages *usages);
-AUTO_VALUE(struct usages, usages_free)
+void recorded_tools_free(struct recorded_tools *tools);
+AUTO_VALUE(struct recorded_tools, recorded_tools_free)
 
 /* Traces every case in `sandbox`. Cases that fail, or make a guarded call, go in `problems`. */
 MUST_CHECK int record_cases(const struct project *project, const struct sandbox *sandbox,
-			    bool exact, struct usages *usages, struct problems *problems,
-			    struct error *err);
+			    bool with_reach, struct recorded_tools *tools,
+			    struct problems *problems, struct error *err);
 
 /*
  * Runs every case, untraced, under its tool's entry in `profiles`; a NULL entry skips the tool.

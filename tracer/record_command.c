@@ -5,6 +5,7 @@
 #include "profile/deny.h"
 #include "profile/policy.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,9 +14,9 @@
 static int trace(const struct record_command_request *request, struct policy_input *input,
 		 struct command_recording *out, struct error *err)
 {
-	/* There is no second run in which to find out that an optional call was needed. */
+
 	AUTO(filter_free) struct filter *filter = NULL;
-	TRY(recording_filter(input, true, &filter, err));
+	TRY(recording_filter(input, &filter, err));
 	struct trace_plan plan = { filter, .record = true };
 	if (!command_is_engine(request->words)) {
 		input->start = START_BARE | START_BARE_CRUN;
@@ -36,6 +37,21 @@ static int trace(const struct record_command_request *request, struct policy_inp
 				       "apart and use `snug merge`",
 				       out->engine->name);
 	return 0;
+}
+
+static int find_reach(const struct record_command_request *request, struct command_recording *out,
+		      struct error *err)
+{
+	const struct container *container = out->traced.container;
+	AUTO(fd_close) int own_root = container ? -1 : open("/", O_PATH | O_CLOEXEC);
+	AUTO(analyser_free) struct analyser *analyser = analyser_new((struct waiter){ 0 });
+	strv_append(&out->unfound, request->programs);
+	struct reach_request asked = { analyser, container ? container->outcome.files[0] : own_root,
+				       &out->traced.trace.usage, &out->unfound };
+	request->feedback.progress("Reading the programs", 0, 0);
+	int r = traced_code_reach(&out->traced.trace.code, asked, &out->reach, err);
+	request->feedback.progress(NULL, 0, 0);
+	return r;
 }
 
 static int write_profile(const char *path, const struct policy_input *input, size_t *size,
@@ -66,18 +82,27 @@ int record_command(const struct record_command_request *request, struct command_
 	TRY(file_stage(request->output, "", 0, &trial, err));
 	file_discard(&trial);
 
-	struct policy_input input = { ABI_NATIVE, request->exact, .usage = &out->traced.trace.usage,
-				      .allow = request->allow, .deny = request->deny };
+	struct policy_input input = { ABI_NATIVE,
+				      request->exact,
+				      .usage = &out->traced.trace.usage,
+				      .allow = request->allow,
+				      .deny = request->deny,
+				      .breadth = BREADTH_REACH };
 	if (deny_check(&input, false, err) < 0)
 		return error_wrap(err, -EINVAL, "--deny");
 	TRY(trace(request, &input, out, err));
 	if (out->traced.trace.unseen)
 		return error_set(err, -ECHILD, "%s", out->traced.trace.unseen);
-	out->summary = call_summary_of(&input, request->feedback);
 	denials_add_unintended(&out->denials, &input, input.usage);
+	if (!request->exact && !out->denials.count) {
+		TRY(find_reach(request, out, err));
+		input.reach = &out->reach;
+	}
+	container_release(MOVE(out->traced.container));
+	out->summary = call_summary_of(&input, request->feedback);
 	if (out->denials.count)
 		return 0;
-	out->ok = ended_well(&out->traced, request->status);
+	out->ok = ended_well(&out->traced, request->status) && !out->unfound.count;
 	out->written = out->ok || access(request->output, F_OK) < 0;
 	return out->written ? write_profile(request->output, &input, &out->size, err) : 0;
 }
@@ -85,6 +110,8 @@ int record_command(const struct record_command_request *request, struct command_
 void command_recording_free(struct command_recording *recording)
 {
 	denials_free(&recording->denials);
+	reach_free(&recording->reach);
+	strv_free(&recording->unfound);
 	call_summary_free(&recording->summary);
 	command_trace_free(&recording->traced);
 	engine_close(recording->engine);

@@ -9,6 +9,7 @@ struct record_command_request {
 	const struct strv *words;
 	const char *output; /* where the profile goes */
 	struct access_list allow, deny; /* borrowed */
+	const struct strv *programs; /* that it may start, besides those that it does */
 	bool exact;
 	uint64_t status; /* that the command should end with */
 	const int *stdio;
@@ -18,6 +19,8 @@ struct record_command_request {
 struct command_recording {
 	struct engine *engine; /* NULL for a command on the host */
 	struct command_trace traced;
+	struct reach reach;
+	struct strv unfound; /* those of the request's programs */
 	struct call_summary summary;
 	struct denials denials; /* those that need a decision; with any, nothing is written */
 	bool written; /* a command that failed never replaces a file */

@@ -6,7 +6,8 @@
 #include "tracer/record_cases.h"
 
 /* The new lock takes the old one's place in the project. */
-static void make_lock(struct project_recording *recording, const struct usages *usages, bool exact)
+static void make_lock(struct project_recording *recording, const struct recorded_tools *tools,
+		      bool exact)
 {
 	struct project *project = recording->box.project;
 	const struct image *image = recording->box.image;
@@ -18,19 +19,20 @@ static void make_lock(struct project_recording *recording, const struct usages *
 	/* Each store has its own names for an image, which are no reason to change the lock. */
 	bool same = previous && text_equal(previous->identity, image->identity);
 	strv_append(&lock->digests, same ? &previous->digests : &image->digests);
-	for (size_t i = 0; i < usages->count; i++)
-		lock_add_tool(lock, project->manifest->tools[i].name, &usages->items[i], previous);
+	for (size_t i = 0; i < tools->count; i++)
+		lock_add_tool(lock, project->manifest->tools[i].name,
+			      &project->manifest->tools[i].programs, &tools->items[i], previous);
 }
 
 /* From what was traced, since the lock leaves out the calls that show by chance. */
-static void summarize(struct project_recording *recording, const struct usages *usages)
+static void summarize(struct project_recording *recording, const struct recorded_tools *tools)
 {
 	const struct project *project = recording->box.project;
-	recording->summaries = xcalloc(usages->count, sizeof(*recording->summaries));
-	for (size_t i = 0; i < usages->count; i++) {
+	recording->summaries = xcalloc(tools->count, sizeof(*recording->summaries));
+	for (size_t i = 0; i < tools->count; i++) {
 		struct policy_input input =
 			project_policy_input(project, project->manifest->tools[i].name);
-		input.usage = &usages->items[i];
+		input.usage = &tools->items[i].usage;
 		recording->summaries[i] = call_summary_of(&input, recording->box.engine->feedback);
 	}
 }
@@ -58,15 +60,15 @@ int record_project(const struct record_request *request, struct project_recordin
 
 	TRY(project_check_deny(project, NULL, err));
 	out->ending = RECORD_CASES_FAILED;
-	AUTO(usages_free) struct usages usages = { 0 };
-	TRY(record_cases(project, &out->box.sandbox, exact, &usages, &out->problems, err));
+	AUTO(recorded_tools_free) struct recorded_tools tools = { 0 };
+	TRY(record_cases(project, &out->box.sandbox, !exact, &tools, &out->problems, err));
 	if (out->problems.count)
 		return 0;
 
 	out->ending = RECORD_REPIN_REFUSED;
-	make_lock(out, &usages, exact);
+	make_lock(out, &tools, exact);
 	TRY(changes_find(project, out->previous, &out->changes, err));
-	summarize(out, &usages);
+	summarize(out, &tools);
 	if (request->repin && out->changes.changed)
 		return 0;
 

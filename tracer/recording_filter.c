@@ -6,11 +6,10 @@
 #include "profile/policy.h"
 #include "tracer/trace.h"
 
-int recording_filter(const struct policy_input *input, bool with_optional, struct filter **out,
-		     struct error *err)
+int recording_filter(const struct policy_input *input, struct filter **out, struct error *err)
 {
 	AUTO(policy_free) struct policy policy = { 0 };
-	policy_add_recording(&policy, input, with_optional);
+	policy_add_recording(&policy, input);
 	AUTO(profile_free) struct profile *profile = policy_profile(&policy);
 	AUTO(json_object_put) struct json_object *json = profile_to_json(profile);
 	AUTO(free) char *path = NULL;

@@ -6,11 +6,14 @@
 #include "sandbox/guests.h"
 #include "tracer/wire.h"
 
-static enum role role_of(const char *name)
+#include <sys/mman.h>
+
+static enum role role_of(const char *name, bool record)
 {
 	static const struct {
 		const char *name;
 		enum role role;
+		bool only_recording;
 	} roles[] = {
 		{ "clone", ROLE_CLONE },
 		{ "clone3", ROLE_CLONE3 },
@@ -25,19 +28,26 @@ static enum role role_of(const char *name)
 		{ "prctl", ROLE_PRCTL },
 		{ "prlimit64", ROLE_PRLIMIT },
 		{ "ptrace", ROLE_PTRACE },
+		{ "execve", ROLE_EXEC, true },
+		{ "execveat", ROLE_EXEC, true },
+		{ "mmap", ROLE_MAP, true },
 	};
 	for (size_t i = 0; i < COUNT(roles); i++)
-		if (text_equal(name, roles[i].name))
+		if (text_equal(name, roles[i].name) && (record || !roles[i].only_recording))
 			return roles[i].role;
 	return ROLE_NONE;
 }
 
-static uint32_t add_notes(struct buf *out)
+static uint32_t add_notes(struct buf *out, bool record)
 {
 	uint32_t count = 0;
 	for (const struct syscall *call = syscalls; call < syscalls + syscall_count; call++) {
-		struct wire_note note = { 0, 0, role_of(call->name), argument_of(call)->index,
-					  argument_of(call)->mask };
+		struct wire_note note = { 0, 0, role_of(call->name, record),
+					  argument_of(call)->index, argument_of(call)->mask };
+		if (note.role == ROLE_MAP)
+			note = (struct wire_note){ .role = ROLE_MAP,
+						   .key_index = 2,
+						   .key_mask = PROT_EXEC };
 		for (enum abi abi = 0; (note.role || note.key_mask) && abi < ABI_COUNT; abi++) {
 			if (abis[abi].host != ABI_NATIVE ||
 			    !abi_call_number(abi, call->name, &note.number))
@@ -59,7 +69,7 @@ void trace_encode(const struct trace_plan *plan, struct buf *out)
 				  .await_all = plan->await_all };
 	buf_add(out, &head, sizeof(head));
 	buf_add(out, plan->filter->code, plan->filter->length * sizeof(*plan->filter->code));
-	head.note_count = add_notes(out);
+	head.note_count = add_notes(out, plan->record);
 	for (size_t i = 0; plan->known && i < plan->known->count; i++) {
 		const struct sighting *seen = &plan->known->items[i];
 		if (sighting_denied(seen))
@@ -111,6 +121,8 @@ void trace_decode(const struct buf *channel, struct trace *trace)
 
 		if (event.kind == WIRE_SIGHTING)
 			add_sighting(&event, &texts, &trace->usage);
+		else
+			traced_code_add(&trace->code, event.kind, &texts);
 		if (event.kind == WIRE_FAILED && !trace->failure)
 			trace->failure = strv_join(&texts, " ");
 		if (event.kind == WIRE_UNSEEN && !trace->unseen)
@@ -125,6 +137,7 @@ void trace_decode(const struct buf *channel, struct trace *trace)
 void trace_free(struct trace *trace)
 {
 	usage_free(&trace->usage);
+	traced_code_free(&trace->code);
 	free(trace->failure);
 	free(trace->unseen);
 	*trace = (struct trace){ 0 };

@@ -3,6 +3,7 @@
 
 #include "profile/policy_input.h"
 #include "sandbox/container.h"
+#include "tracer/traced_code.h"
 
 /* What the tracer needs beyond the workload's own limits. */
 #define TRACER_MEMORY (16 * MIB)
@@ -19,6 +20,7 @@ struct trace_plan {
 
 struct trace {
 	struct usage usage;
+	struct traced_code code;
 	bool complete; /* the tracer saw the run to its end */
 	bool late_hot; /* it gave up, to be run again with `usage` as known */
 	bool stopping; /* it had passed on a request to stop */
@@ -39,6 +41,6 @@ AUTO_VALUE(struct trace, trace_free)
 MUST_CHECK int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan,
 			   struct container **out, struct error *err);
 
-/* All that observation may be granted, and what `input` allows. It has no `resolved`. */
-MUST_CHECK int recording_filter(const struct policy_input *input, bool with_optional,
-				struct filter **out, struct error *err);
+/* Every unguarded call, and what `input` allows. It has no `resolved`. */
+MUST_CHECK int recording_filter(const struct policy_input *input, struct filter **out,
+				struct error *err);

@@ -18,6 +18,8 @@ enum role {
 	ROLE_PRCTL,
 	ROLE_PRLIMIT,
 	ROLE_PTRACE,
+	ROLE_EXEC,
+	ROLE_MAP, /* its key is whether the mapping is executable */
 };
 
 struct wire_note {
@@ -46,6 +48,12 @@ enum wire_kind {
 	WIRE_LATE_HOT, /* the run was given up, to be repeated with what it has learned */
 	WIRE_STOPPING, /* a request to stop has been passed on */
 	WIRE_HEALTHY,
+	/* A recording also tells of the code that ran. */
+	WIRE_VIEW, /* first of all, with the folder, PATH and LD_LIBRARY_PATH, and GUEST_FILES */
+	WIRE_PROGRAM, /* with its path, and the one that it was started by */
+	WIRE_MAPPED, /* with the program and the file */
+	WIRE_HIDDEN, /* with what cannot be told of some code */
+	WIRE_STARTS, /* a child tried to start a program */
 	WIRE_END,
 };
 

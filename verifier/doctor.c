@@ -48,7 +48,7 @@ static bool check_tracing(struct doctor_report *report)
 	strv_addf(&argv, "%s/probe", guests);
 	AUTO(filter_free) struct filter *filter = NULL;
 	AUTO(command_trace_free) struct command_trace traced = { 0 };
-	if (recording_filter(&(struct policy_input){ ABI_NATIVE }, true, &filter, &err) < 0 ||
+	if (recording_filter(&(struct policy_input){ ABI_NATIVE }, &filter, &err) < 0 ||
 	    command_trace_on_host(&argv, (struct trace_plan){ filter, true }, (int[]){ -1, -1, -1 },
 				  &traced, &err) < 0)
 		return add(report, "tracing", err.text,

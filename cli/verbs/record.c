@@ -7,6 +7,8 @@ void record_summary_to_json(const struct call_summary *summary, struct json_obje
 {
 	json_set(into, "calls", json_texts(&summary->calls));
 	json_set(into, "tolerated", json_texts(&summary->tolerated));
+	json_set(into, "not_granted", json_texts(&summary->closed));
+	json_set(into, "unbounded", json_texts(&summary->unbounded));
 }
 
 static struct json_object *problems_to_json(const struct project_recording *recording)
@@ -38,15 +40,17 @@ static struct json_object *tool_to_json(const struct project_recording *recordin
 	lists[CALL_NOW_SEEN] = json_set_array(object, "now_seen");
 	for (size_t i = 0; i < change->call_count; i++) {
 		const struct call_change *each = &change->calls[i];
-		struct json_object *entry =
-			json_push(lists[each->kind], each->seen ? sighting_to_json(each->seen)
-								: json_object_new_object());
+		struct json_object *entry = json_push(
+			lists[each->kind], each->seen	   ? sighting_to_json(each->seen)
+					   : each->reached ? reached_to_json(each->reached)
+							   : json_object_new_object());
 		json_set_text(entry, "syscall", each->call->name);
 		json_set_text(entry, "origin", origin_name(each->origin));
 		json_set_text(entry, "ability", abilities[each->call->ability].name);
 	}
 	if (!change->is_new)
 		json_set_int(object, "previous_size", (int64_t)change->previous_size);
+	json_set_bool(object, "open", recording->summaries[index].open);
 	json_set_int(object, "cases", (int64_t)tool->case_count);
 	record_summary_to_json(&recording->summaries[index], object);
 	return object;
@@ -80,10 +84,12 @@ static int run(const struct invocation *invocation, struct error *err)
 	if (invocation->command.count)
 		return run_record_command(invocation, err);
 	if (flag_value(invocation, "output") || flag_value(invocation, "allow") ||
-	    flag_value(invocation, "deny") || flag_value(invocation, "exit"))
-		return error_set(err, -EINVAL,
-				 "-o, --allow, --deny and --exit go with a command after --; "
-				 "a project takes these from snug.json");
+	    flag_value(invocation, "deny") || flag_value(invocation, "exit") ||
+	    flag_value(invocation, "program"))
+		return error_set(
+			err, -EINVAL,
+			"-o, --allow, --deny, --program and --exit go with a command after --; "
+			"a project takes these from snug.json");
 
 	struct record_request request = { invocation->dir, engine_choice_of(invocation),
 					  .exact = flag_value(invocation, "exact"),
@@ -104,18 +110,21 @@ VERB(record) = {
 	.order = 20,
 	.summary = "trace every case, write the lock and profiles, and replay under them",
 	.usage = "[--exact] [--repin]\n"
-		 "-o FILE [--allow ABILITY] -- docker run ...\n"
-		 "-o FILE [--allow ABILITY] -- COMMAND ...",
+		 "-o FILE [--allow ABILITY] [--program PATH] -- docker run ...\n"
+		 "-o FILE [--allow ABILITY] [--program PATH] -- COMMAND ...",
 	.example = "snug record\n"
 		   "snug record --format markdown\n"
 		   "snug record -o redis.json --allow network -- docker run --rm redis",
 	.formats = TEXTS("markdown"),
 	.flags =
 		(const struct flag[]){
-			{ "exact", NULL, "grant no families, only what was seen" },
+			{ "exact", NULL,
+			  "grant only what was seen, and not what the code reaches" },
 			{ "repin", NULL, "take a rebuilt image only if no profile changes" },
 			{ "output", "FILE", "where the command's profile goes", 'o' },
-			{ "allow", "NAMES", "grant the command these abilities or syscalls" },
+			{ "program", "PATH", "a program that the command may also start" },
+			{ "allow", "NAMES",
+			  "grant the command these abilities, syscalls or SYSCALL=VALUE" },
 			{ "deny", "NAMES", "refuse these to the command, and expect that" },
 			{ "exit", "STATUS",
 			  "the status that the command should end with (default: 0)" },

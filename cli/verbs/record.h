@@ -11,5 +11,5 @@ int run_record_command(const struct invocation *invocation, struct error *err);
 void record_print_text(const struct project_recording *recording);
 void record_print_markdown(const struct project_recording *recording);
 
-/* Sets "calls" and "tolerated". */
+/* Sets "calls", "tolerated", "not_granted" and "unbounded". */
 void record_summary_to_json(const struct call_summary *summary, struct json_object *into);

@@ -22,10 +22,12 @@ static void print_notes(const struct command_recording *recording, const char *p
 		const struct denial *denial = &recording->denials.items[i];
 		AUTO(free)
 		char *text = call_text(&denial->seen.call), *own = sighting_name(&denial->seen);
+		AUTO(free)
+		char *grant = denial->has_remedy ? denial_remedy_text(denial) : xstrdup(own);
 		const char *name = denial->has_remedy ? denial_remedy_name(denial) : own;
 		if (!json)
 			print_denial(denial, NULL);
-		out_note("%s was denied; decide with --allow %s or --deny %s", text, name, name);
+		out_note("%s was denied; decide with --allow %s or --deny %s", text, grant, name);
 	}
 	if (recording->denials.count) {
 		out_note("%s was not written", path);
@@ -37,9 +39,16 @@ static void print_notes(const struct command_recording *recording, const char *p
 			 recording->summary.calls.count);
 	else
 		out_note("%s was left as it is", path);
+	STRV_EACH(cause, &recording->summary.unbounded)
+		out_note("whole abilities stand in for the reach of %s", cause);
+	AUTO(free) char *closed = strv_join(&recording->summary.closed, ", ");
+	if (recording->written && *closed)
+		out_note("not granted: %s", closed);
+	STRV_EACH(name, &recording->unfound)
+		out_note("--program: there is no program \"%s\" where the command ran", name);
 	if (traced->trouble)
 		out_note("%s", traced->trouble);
-	else if (!recording->ok)
+	else if (!recording->ok && !recording->unfound.count)
 		out_note("the command ended with exit status %d, so it may not have done its work; "
 			 "give --exit %d if that is right",
 			 traced->status, traced->status);
@@ -59,6 +68,9 @@ static void print_json(const struct command_recording *recording, const char *pa
 	struct json_object *sightings = json_set_array(result, "sightings");
 	for (size_t i = 0; i < usage->count; i++)
 		json_push(sightings, sighting_to_json(&usage->items[i]));
+	struct json_object *reach = json_set_array(result, "reach");
+	for (size_t i = 0; i < recording->reach.calls.count; i++)
+		json_push(reach, reached_to_json(&recording->reach.calls.items[i]));
 	json_set(result, "denials", denials_to_json(&recording->denials));
 	if (recording->written) {
 		json_set_int(result, "size", (int64_t)recording->size);
@@ -81,11 +93,18 @@ int run_record_command(const struct invocation *invocation, struct error *err)
 	TRY(read_access_list(invocation, "allow", &allow, err));
 	TRY(read_access_list(invocation, "deny", &deny, err));
 
+	AUTO(strv_free) struct strv programs = { 0 };
+	flag_each(invocation, "program", &programs);
+	if (programs.count && flag_value(invocation, "exact"))
+		return error_set(err, -EINVAL,
+				 "--exact grants only what was seen, so it takes no --program");
+
 	struct record_command_request request = {
 		.words = &invocation->command,
 		.output = path,
 		.allow = allow,
 		.deny = deny,
+		.programs = &programs,
 		.exact = flag_value(invocation, "exact"),
 		.status = expected,
 		.stdio = workload_stdio(invocation),

@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/denial.h"
 #include "cli/verbs/record.h"
@@ -14,8 +15,34 @@ static const struct {
 	[CALL_NOW_SEEN] = { "now seen", STYLE_DIM },
 };
 
+/* The file that asks for a call: the next in its chain, since the first is most often libc. */
+static char *asker_of(const struct sighting *reached)
+{
+	const char *inner = reached->stack.count ? reached->stack.items[0] : reached->program,
+		   *found = inner;
+	size_t length = strcspn(inner, "+ ");
+	STRV_EACH(frame, &reached->stack)
+		if (found == inner && text_after(inner, "libc.") &&
+		    strncmp(frame, inner, length) != 0)
+			found = frame;
+	const char *offset = strstr(found, "+0x");
+	return xstrndup(found, offset ? (size_t)(offset - found) : strcspn(found, " "));
+}
+
+static const struct sighting *evidence_of(const struct call_change *change)
+{
+	return change->seen ? change->seen : change->reached;
+}
+
 static char *origin_text(const struct call_change *change)
 {
+	if (change->reached) {
+		AUTO(free) char *asker = asker_of(change->reached);
+		bool own = text_equal(asker, path_base(change->reached->program));
+		return xasprintf(
+			"%sreachable in %s%s%s", change->origin == ORIGIN_NONE ? "was " : "",
+			change->reached->program, own ? "" : " through ", own ? "" : asker);
+	}
 	if (change->seen)
 		return xasprintf("%s %s", change->origin == ORIGIN_NONE ? "was in" : "in",
 				 change->seen->program);
@@ -66,8 +93,30 @@ static void print_tool(const struct tool *tool, const struct tool_change *change
 		out_styled(kinds[each->kind].style, "    %s %s", kinds[each->kind].word,
 			   each->call->name);
 		out(" %s\n", origin);
-		if (each->seen)
-			print_stack(each->seen, FRAMES_SHOWN);
+		if (evidence_of(each))
+			print_stack(evidence_of(each), FRAMES_SHOWN);
+	}
+}
+
+/* What each tool got beyond its reach and why, and then what it did not get. */
+static void limits_of(const struct project_recording *recording, struct strv *lines)
+{
+	const struct tool *tools = recording->box.project->manifest->tools;
+	for (size_t i = 0; i < recording->changes.tool_count; i++) {
+		const struct call_summary *summary = &recording->summaries[i];
+		if (summary->open)
+			strv_addf(lines,
+				  "%s: it starts programs and lists none, so it has every everyday "
+				  "ability",
+				  tools[i].name);
+		for (size_t k = 0; !summary->open && k < summary->unbounded.count; k++)
+			strv_addf(lines, "%s: whole abilities stand in for the reach of %s",
+				  tools[i].name, summary->unbounded.items[k]);
+	}
+	for (size_t i = 0; i < recording->changes.tool_count; i++) {
+		AUTO(free) char *closed = strv_join(&recording->summaries[i].closed, ", ");
+		if (*closed)
+			strv_addf(lines, "%s: not granted: %s", tools[i].name, closed);
 	}
 }
 
@@ -93,6 +142,10 @@ void record_print_text(const struct project_recording *recording)
 		out_styled(STYLE_DIM, "Denied and tolerated: %s\n", list);
 	if (recording->ending != RECORD_CASES_FAILED)
 		out("seccomp.json allows %zu calls.\n", recording->changes.size);
+	AUTO(strv_free) struct strv lines = { 0 };
+	limits_of(recording, &lines);
+	STRV_EACH(line, &lines)
+		out("%s\n", line);
 	for (size_t i = 0; i < recording->problems.count; i++)
 		print_problem(&recording->problems.items[i],
 			      recording->ending == RECORD_REPLAY_FAILED);
@@ -113,9 +166,10 @@ static void print_markdown_row(const struct tool *tool, const struct call_change
 	AUTO(free) char *origin = origin_text(change);
 	out("| `%s` | %s | `%s` | ", tool->name, kinds[change->kind].word, change->call->name);
 	print_code(origin);
-	for (size_t i = 0; change->seen && i < change->seen->stack.count && i < FRAMES_SHOWN; i++) {
+	const struct sighting *evidence = evidence_of(change);
+	for (size_t i = 0; evidence && i < evidence->stack.count && i < FRAMES_SHOWN; i++) {
 		out("<br>");
-		print_code(change->seen->stack.items[i]);
+		print_code(evidence->stack.items[i]);
 	}
 	out(" |\n");
 }
@@ -150,6 +204,13 @@ void record_print_markdown(const struct project_recording *recording)
 			out(" (before: %zu)", changes->tools[i].previous_size);
 		out("\n");
 		rows += changes->tools[i].call_count;
+	}
+	AUTO(strv_free) struct strv lines = { 0 };
+	limits_of(recording, &lines);
+	STRV_EACH(line, &lines) {
+		out("- ");
+		print_code(line);
+		out("\n");
 	}
 	for (size_t i = 0; i < recording->problems.count; i++)
 		print_markdown_problem(&recording->problems.items[i]);

@@ -43,6 +43,10 @@ static void set_origin(struct json_object *result, const struct explanation *why
 		json_set_text(use, "tool", why->uses[i].tool);
 		json_set_bool(use, "denied", sighting_denied(why->uses[i].seen));
 	}
+	struct json_object *reaches = json_set_array(result, "reachable");
+	for (size_t i = 0; i < why->reach_count; i++)
+		json_set_text(json_push(reaches, reached_to_json(why->reaches[i].seen)), "tool",
+			      why->reaches[i].tool);
 	if (why->reason)
 		json_set_text(result, "reason", why->reason);
 	json_set_text(result, "origin", why->origin ? origin_name(why->origin) : NULL);
@@ -113,6 +117,13 @@ static void print_text(const struct explanation *why)
 		out("  %-8s by %s, in %s\n", sighting_denied(seen) ? "tried" : "seen",
 		    why->uses[i].tool, seen->program);
 		print_stack(seen, SIZE_MAX);
+	}
+	/* A stack that was seen says more than one that is possible. */
+	for (size_t i = 0; !why->use_count && i < why->reach_count; i++) {
+		const struct sighting *reached = why->reaches[i].seen;
+		out("  %-8s by %s, in %s\n", "reached", why->reaches[i].tool, reached->program);
+		if (!i || reached != why->reaches[i - 1].seen)
+			print_stack(reached, SIZE_MAX);
 	}
 }
 

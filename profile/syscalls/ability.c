@@ -10,22 +10,22 @@ const struct ability_info abilities[ABILITY_COUNT] = {
 	[READ_FILES] = { "read-files", "opening, listing and inspecting files" },
 	[CHANGE_FILES] = { "change-files", "creating, renaming, linking and removing files",
 			   .implies = ABILITY_BIT(READ_FILES) },
-	[XATTRS] = { "xattrs", "extended attributes and ACLs", .whole = true },
+	[XATTRS] = { "xattrs", "extended attributes and ACLs" },
 	[WATCH_FILES] = { "watch-files", "being told when files change" },
 	[PROCESSES] = { "processes", "starting, waiting for and grouping processes",
 			.implies = ABILITY_BIT(THREADS) | ABILITY_BIT(READ_FILES) },
 	[THREADS] = { "threads", "starting threads" },
-	[EVENT_LOOP] = { "event-loop", "epoll and the descriptors made for it", .whole = true },
+	[EVENT_LOOP] = { "event-loop", "epoll and the descriptors made for it" },
 	[SCHEDULING] = { "scheduling", "choosing its own CPUs and scheduling policy" },
 	[SET_IDS] = { "set-ids", "changing its own user, groups and capabilities" },
 	[LOCK_MEMORY] = { "lock-memory", "keeping pages in memory" },
-	[ASYNC_IO] = { "async-io", "the kernel's older asynchronous I/O" },
-	[SYSV_IPC] = { "sysv-ipc", "System V shared memory, semaphores and queues" },
-	[MESSAGE_QUEUES] = { "message-queues", "POSIX message queues" },
+	[ASYNC_IO] = { "async-io", "the kernel's older asynchronous I/O", .rare = true },
+	[SYSV_IPC] = { "sysv-ipc", "System V shared memory, semaphores and queues", .rare = true },
+	[MESSAGE_QUEUES] = { "message-queues", "POSIX message queues", .rare = true },
 	[SELF_SANDBOX] = { "self-sandbox", "restricting itself further" },
-	[LOCAL_IPC] = { "local-ipc", "socket pairs; with an allow entry, Unix sockets too",
-			.lean = true },
-	[UNUSUAL] = { "unusual", "harmless calls that belong to no family", .singly = true },
+	[LOCAL_IPC] = { "local-ipc", "socket pairs; with an allow entry, Unix sockets too" },
+	[UNUSUAL] = { "unusual", "harmless calls that belong to no family", .singly = true,
+		      .rare = true },
 
 	[NETWORK] = { "network", "IP, Unix and routing sockets",
 		      "reaches whatever the network namespace can, and much kernel code",
@@ -55,6 +55,15 @@ const struct ability_info abilities[ABILITY_COUNT] = {
 	[ADMIN] = { "admin", "clocks, swap, quotas, I/O ports and obsolete calls",
 		    "acts on the whole machine, or reaches code that nobody maintains" },
 };
+
+uint64_t abilities_unguarded(bool everyday)
+{
+	uint64_t set = 0;
+	for (enum ability ability = 0; ability < ABILITY_COUNT; ability++)
+		if (!ability_guarded(ability) && !(everyday && abilities[ability].rare))
+			set |= ABILITY_BIT(ability);
+	return set;
+}
 
 int ability_find(const char *name, enum ability *out, struct error *err)
 {

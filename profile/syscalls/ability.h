@@ -47,8 +47,7 @@ struct ability_info {
 	const char *risk; /* set for a guarded ability, which observation never grants */
 	uint64_t implies; /* abilities that come with this one */
 	bool singly; /* its calls are unrelated, so seeing one grants no other */
-	bool whole; /* it always comes with its extra and optional members */
-	bool lean; /* an allow entry grants its extra members only once one is seen */
+	bool rare; /* unguarded, yet not among the everyday ones */
 };
 
 extern const struct ability_info abilities[ABILITY_COUNT];
@@ -57,6 +56,9 @@ static inline bool ability_guarded(enum ability ability)
 {
 	return abilities[ability].risk != NULL;
 }
+
+/* The unguarded ones, or with `everyday` those of them that are not rare. */
+uint64_t abilities_unguarded(bool everyday);
 
 /* An unknown name is -EINVAL, with a suggestion. */
 MUST_CHECK int ability_find(const char *name, enum ability *out, struct error *err);

@@ -61,3 +61,22 @@ char *argument_text(const struct syscall *call, uint32_t value)
 		strv_addf(&parts, value < 256 ? "%" PRIu32 : "%#" PRIx32, value);
 	return strv_join(&parts, "|");
 }
+
+int argument_find(const struct syscall *call, const char *text, uint32_t *out, struct error *err)
+{
+	uint64_t number;
+	if (text_to_u64(text, &number) && number <= UINT32_MAX) {
+		*out = (uint32_t)number;
+		return 0;
+	}
+	AUTO(strv_free) struct strv names = { 0 };
+	for (const struct value_name *name = argument_of(call)->names; name && name->text; name++) {
+		*out = name->value;
+		if (text_equal(text, name->text))
+			return 0;
+		strv_add(&names, name->text);
+	}
+	AUTO(free) char *hint = text_suggest(text, &names);
+	return error_set(err, -EINVAL, "\"%s\" is neither a 32-bit number nor a name of %s%s", text,
+			 call->name, hint);
+}

@@ -47,6 +47,7 @@ struct argument {
 	enum value_rules rules;
 	uint32_t value_count;
 	const struct pattern *harmless; /* allowed along with the call, seen or not */
+	const struct pattern *with_network; /* and these too, where that is granted */
 	/* These three are sets of ABILITY_BITs. */
 	uint64_t freed_by; /* with this, every value is allowed */
 	uint64_t comes_with; /* an allow entry of this grants the call too */
@@ -55,6 +56,14 @@ struct argument {
 	/* The guarded uses that the checks look for. With RULES_BY_ABILITY, each value is one. */
 	const struct pattern *hazards;
 	const struct pattern *docker_refuses; /* the hazards that Docker's default keeps out too */
+
+	/* One refused use that libraries merely try: this value, with `other` at `index`. */
+	struct {
+		uint32_t value;
+		unsigned index;
+		uint32_t other;
+		int refusal; /* the errno on which they carry on; 0 if there is no such use */
+	} excused;
 
 	/* For a call that stands for others: the one that matters, and what selects it. */
 	const char *stands_for;
@@ -82,3 +91,7 @@ bool argument_guarded(const struct syscall *call, uint32_t value);
 
 /* Such as "AF_INET" or "CLONE_VM|CLONE_THREAD", else the number. The caller frees it. */
 RETURNS_NONNULL char *argument_text(const struct syscall *call, uint32_t value);
+
+/* Reads a value's name or number. An unknown name is -EINVAL, with a suggestion. */
+MUST_CHECK int argument_find(const struct syscall *call, const char *text, uint32_t *out,
+			     struct error *err);

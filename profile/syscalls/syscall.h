@@ -12,25 +12,22 @@
 enum syscall_trait {
 	/* Who makes the call between the loading of the filter and the workload's start: */
 	START = 1 << 0, /* every runc, which fails without it */
-	START_NEWER = 1 << 1, /* runc 1.2.8 and later, which fail without it */
+	START_NEWER = 1 << 1, /* runc from 1.2.8 or from 1.5 on, which fails without it */
 	START_SOMETIMES = 1 << 2, /* runc or its Go runtime, depending on timing */
 	START_BARE = 1 << 3, /* runc without no-new-privileges */
 	START_BARE_CRUN = 1 << 4, /* crun without no-new-privileges */
 	START_INIT = 1 << 5, /* the init process of `docker run --init` */
+	START_SOME_INITS = 1 << 6, /* tini or catatonit, depending on how it was built */
 
-	BASELINE = 1 << 6, /* harmless, and missed by traces by chance: always allowed */
-	BY_CHANCE = 1 << 7, /* seen or not by timing alone, so the lock leaves it out */
-	/* Comes with its family only once a program shows that it goes beyond plain glibc use. */
-	EXTRA = 1 << 8,
-	/* Callers fall back when it is refused, so it is granted only if a case fails without. */
-	OPTIONAL = 1 << 9,
-	LOOK_UP = 1 << 10, /* guarded, but libraries merely try it and carry on */
-	IN_DOCKER = 1 << 11, /* guarded, yet Docker's default allows it */
+	BASELINE = 1 << 7, /* harmless, and missed by traces by chance: always allowed */
+	BY_CHANCE = 1 << 8, /* seen or not by timing alone, so the lock leaves it out */
+	LOOK_UP = 1 << 9, /* guarded, but libraries merely try it and carry on */
+	IN_DOCKER = 1 << 10, /* guarded, yet Docker's default allows it */
 
-	SAY_ENOSYS = 1 << 12, /* callers fall back only on ENOSYS */
-	SAY_ENOTSUP = 1 << 13, /* callers take ENOTSUP for a filesystem without the feature */
+	SAY_ENOSYS = 1 << 11, /* callers fall back only on ENOSYS */
+	SAY_ENOTSUP = 1 << 12, /* callers take ENOTSUP for a filesystem without the feature */
 
-	ALSO_WRITES = 1 << 14, /* creates or changes a file, though its family is another */
+	ALSO_WRITES = 1 << 13, /* creates or changes a file, though its family is another */
 };
 
 #define START_ANY (START | START_NEWER | START_SOMETIMES)

@@ -32,8 +32,7 @@ def project(folder, image, engine="oci"):
         fill(Path(folder) / "fixtures" / call["id"], call)
         case = {"args": call["args"], "fixture": f"fixtures/{call['id']}"}
         tools.setdefault(call["name"], {"cases": []})["cases"].append(case)
-    allow = [{"ability": "local-ipc", "tools": ["run_shell"], "reason": "asyncio's wake-up pair"}]
-    return Project(folder, {"image": layout(image), "tools": tools, "allow": allow}, engine)
+    return Project(folder, {"image": layout(image), "tools": tools}, engine)
 
 
 def snapshot(folder, since):

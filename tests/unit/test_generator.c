@@ -12,7 +12,7 @@ TEST(the_table_is_sorted_and_refers_only_to_itself)
 			    (syscall_find(row->older) && (row->traits & SAY_ENOSYS)));
 		assert_true(!row->newer || syscall_on(syscall_find(row->newer), ABI_AARCH64));
 		if (ability_guarded(row->ability))
-			assert_false(row->traits & (START_ANY | START_BARE | BASELINE | OPTIONAL));
+			assert_false(row->traits & (START_ANY | START_BARE | BASELINE));
 		if (row->traits & BY_CHANCE)
 			assert_true(row->traits & (START_SOMETIMES | BASELINE));
 	}
@@ -117,7 +117,7 @@ TEST(an_allow_entry_opens_just_the_hazards_that_it_accepts)
 			ABI_NATIVE, .allow = { &(struct access_entry){ ABILITY_BIT(ability) }, 1 }
 		};
 		AUTO(policy_free) struct policy policy = { 0 };
-		policy_add_recording(&policy, &input, true);
+		policy_add_recording(&policy, &input);
 		AUTO(profile_free) struct profile *profile = policy_profile(&policy);
 		AUTO(filter_free) struct filter *filter = NULL;
 		assert_ok(filter_compile(profile, &ENGINE_MODEL_NATIVE, &filter, &err));
@@ -138,7 +138,8 @@ TEST(a_lock_reads_back_as_it_was_written)
 		random_usage(&seed, ABI_AARCH64, &usage);
 		AUTO(lock_free) struct lock *lock = xcalloc(1, sizeof(*lock)), *back = NULL;
 		*lock = (struct lock){ xstrdup("a"), xstrdup("b"), xstrdup("linux/arm64") };
-		lock_add_tool(lock, "tool", &usage, NULL);
+		lock_add_tool(lock, "tool", &(struct strv){ 0 }, &(struct recorded_tool){ usage },
+			      NULL);
 		AUTO(free) char *text = lock_to_text(lock);
 		assert_ok(lock_parse(text, strlen(text), &back, &err));
 		AUTO(free) char *again = lock_to_text(back);

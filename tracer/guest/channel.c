@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define STATUS_TRACER_FAILED 125
+#define FILES_MAX 2
 
 static int channel = -1;
 
@@ -55,7 +56,29 @@ void channel_close(void)
 	fd_close(&channel);
 }
 
+/* Gives how many bytes went with them. A security module may forbid it, and snug then says so. */
+static size_t pass_files(char *message, const int *files, size_t count)
+{
+	union {
+		struct cmsghdr head;
+		char room[CMSG_SPACE(FILES_MAX * sizeof(int))];
+	} control = { { CMSG_LEN(count * sizeof(int)), SOL_SOCKET, SCM_RIGHTS } };
+	memcpy(CMSG_DATA(&control.head), files, count * sizeof(int));
+	return sendmsg(channel,
+		       &(struct msghdr){ .msg_iov = &(struct iovec){ message, 1 },
+					 .msg_iovlen = 1,
+					 .msg_control = &control,
+					 .msg_controllen = CMSG_SPACE(count * sizeof(int)) },
+		       MSG_NOSIGNAL) == 1;
+}
+
 void channel_send(struct wire_event event, const struct buf *text)
+{
+	channel_send_files(event, text, NULL, 0);
+}
+
+void channel_send_files(struct wire_event event, const struct buf *text, const int *files,
+			size_t count)
 {
 	char message[sizeof(event) + WIRE_TEXT_LIMIT];
 	size_t length = text ? text->length : 0;
@@ -68,7 +91,8 @@ void channel_send(struct wire_event event, const struct buf *text)
 	sigset_t all, before;
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &before);
-	if (fd_write_all(channel, message, sizeof(event) + event.text_length) < 0)
+	size_t sent = count ? pass_files(message, files, count) : 0;
+	if (fd_write_all(channel, message + sent, sizeof(event) + event.text_length - sent) < 0)
 		_exit(STATUS_TRACER_FAILED);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 }

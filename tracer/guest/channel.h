@@ -22,6 +22,10 @@ void channel_close(void);
 /* Safe in a signal handler. If snug has gone, the tracer exits and takes the workload along. */
 void channel_send(struct wire_event event, const struct buf *text);
 
+/* The same, with at most two descriptors. */
+void channel_send_files(struct wire_event event, const struct buf *text, const int *files,
+			size_t count);
+
 /* Reports, once, why the tracer may miss calls from now on. */
 void channel_report_unseen(const char *reason);
 

@@ -2,6 +2,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "tracer/guest/code.h"
 #include "tracer/guest/cpu_pinning.h"
 #include "tracer/guest/refusal.h"
 #include "tracer/guest/seen.h"
@@ -161,6 +162,8 @@ int main(int argc, char **argv)
 	/* On the host, nothing else would end the workload if snug were killed. */
 	if (tracer.plan.head.await_all)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (tracer.plan.head.record)
+		code_send_view();
 	seen_init(&tracer.plan);
 	stop_init(&tracer.plan);
 	tracer.command = spawn(&tracer.plan, argv + 2, &tracer.original_mask, false);

@@ -6,6 +6,7 @@
 
 #include <sched.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
@@ -111,7 +112,10 @@ bool seen_always_stops(const struct wire_note *note, uint32_t value)
 	case ROLE_CLONE3:
 	case ROLE_AFFINITY:
 	case ROLE_SECCOMP:
+	case ROLE_EXEC:
 		return true;
+	case ROLE_MAP:
+		return value & PROT_EXEC;
 	case ROLE_SOCKET:
 		return value == AF_UNIX;
 	case ROLE_PRCTL:

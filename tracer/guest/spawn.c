@@ -60,6 +60,6 @@ struct spawned spawn(const struct plan *plan, char *const *argv, const sigset_t 
 			     strerror(errno));
 	struct task *task = task_get(pid);
 	task->in_workload = false;
-	task->adopted = true;
+	task->adopted = task->is_first = true;
 	return (struct spawned){ pid, line[0] };
 }

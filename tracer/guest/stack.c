@@ -5,17 +5,14 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tracer/guest/module_file.h"
+#include "tracer/guest/program.h"
 #include "tracer/guest/task.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <libunwind.h>
-#include <limits.h>
-#include <unistd.h>
 
 #define FRAMES_MAX 10
-#define NAME_SIZE 16
-#define RECENT_PROGRAMS 16
+
 /* Unwinding records are programs, and one can loop. This is far more than any real walk reads. */
 #define READS_MAX 200000
 #define PAGE 4096
@@ -61,57 +58,14 @@ void stack_never_reuse(void)
 	known.unwatched = true;
 }
 
-/* The programs that were started last, and the names that the kernel gave their tasks. */
-static struct {
-	char name[NAME_SIZE];
-	char *path;
-} started[RECENT_PROGRAMS];
-static size_t started_count;
-
-static char *program_path(pid_t tid)
-{
-	char path[PATH_MAX] = "";
-	AUTO(free) char *link = xasprintf("/proc/%d/exe", tid);
-	return readlink(link, path, sizeof(path) - 1) > 0 ? xstrdup(path) : NULL;
-}
-
-static void read_name(pid_t tid, char name[NAME_SIZE])
-{
-	AUTO(free) char *path = xasprintf("/proc/%d/comm", tid);
-	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = read(fd, name, NAME_SIZE);
-	name[length > 0 ? length - 1 : 0] = '\0';
-}
-
-void stack_note_program(pid_t tid)
-{
-	size_t slot = started_count++ % RECENT_PROGRAMS;
-	free(started[slot].path);
-	started[slot].path = program_path(tid);
-	read_name(tid, started[slot].name);
-}
-
-static void add_program(pid_t tid, struct buf *out)
-{
-	char name[NAME_SIZE] = "";
-	AUTO(free) char *own = program_path(tid);
-	const char *path = own;
-	if (!path)
-		read_name(tid, name);
-	for (size_t age = 1; !path && age <= RECENT_PROGRAMS; age++)
-		if (text_equal(started[(started_count - age) % RECENT_PROGRAMS].name, name))
-			path = started[(started_count - age) % RECENT_PROGRAMS].path;
-	buf_puts(out, path ? path : name);
-	buf_add(out, "", 1);
-}
-
 static void learn(pid_t tid)
 {
 	if (known.modules.tid == tid && !known.unwatched)
 		return;
 	stack_forget();
 	modules_read(tid, &known.modules);
-	add_program(tid, &known.program);
+	AUTO(free) char *name = program_name(tid);
+	buf_add(&known.program, name, strlen(name) + 1);
 	if (known.space)
 		unw_flush_cache(known.space, 0, 0);
 }

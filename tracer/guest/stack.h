@@ -7,9 +7,6 @@
 /* Appends the program and then each frame, all ending with a NUL. `ip` may be 0 for no frames. */
 void stack_describe(pid_t tid, uint64_t ip, struct buf *out);
 
-/* After an execve. The program may make itself unreadable later, and then has only a name. */
-void stack_note_program(pid_t tid);
-
 /* A task's code may have changed, or its id be free again. */
 void stack_forget(void);
 

@@ -1,14 +1,17 @@
 #include "tracer/guest/stop.h"
 
 #include "base/clock.h"
+#include "tracer/guest/code.h"
 #include "tracer/guest/cpu_pinning.h"
 #include "tracer/guest/filters.h"
 #include "tracer/guest/inject.h"
+#include "tracer/guest/program.h"
 #include "tracer/guest/refusal.h"
 #include "tracer/guest/seen.h"
 #include "tracer/guest/stack.h"
 
 #include <errno.h>
+#include <linux/netlink.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -79,7 +82,7 @@ static void note_open(struct task *task, uint64_t path)
 	}
 }
 
-/* Does what a call's role asks for. Returns whether it is libc looking for nscd. */
+/* Does what a call's role asks for. Returns whether it is a look-up for nscd or for auditing. */
 static bool play_role(struct task *task, const struct seccomp_data *call,
 		      const struct wire_note *note)
 {
@@ -94,6 +97,13 @@ static bool play_role(struct task *task, const struct seccomp_data *call,
 		note_own_filter(task, second);
 	if (note->role == ROLE_PRCTL && first == PR_SET_SECCOMP)
 		note_own_filter(task, 0);
+	if (note->role == ROLE_EXEC && !task->is_first)
+		code_note_start();
+	if (note->role == ROLE_MAP)
+		code_note_mapping(task->tid, call);
+	if (note->role == ROLE_SOCKET && first == AF_NETLINK)
+		return call->args[2] == NETLINK_AUDIT &&
+		       verdict_errno(task->verdict) == EPROTONOSUPPORT;
 	if (note->role != ROLE_SOCKET || first != AF_UNIX ||
 	    (second & ~(uint32_t)SOCK_NONBLOCK) != (SOCK_STREAM | SOCK_CLOEXEC))
 		return false;
@@ -295,7 +305,9 @@ static struct task *on_exec(struct task *task)
 		task_renumber(task = thread, tid);
 	}
 	stack_forget();
-	stack_note_program(tid);
+	program_note_start(tid);
+	if (plan->head.record)
+		code_note_program(tid);
 	if (!task->in_workload && plan->head.record)
 		seen_add(tid, &(struct seccomp_data){ SYS_execve, NATIVE_AUDIT_ARCH },
 			 SECCOMP_RET_ALLOW, false);

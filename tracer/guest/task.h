@@ -10,6 +10,7 @@ struct injection;
 struct task {
 	pid_t tid;
 	bool in_workload; /* past its first execve; before that it runs the tracer's own code */
+	bool is_first; /* the tracer itself started it */
 	bool adopted; /* its parent's state has been copied */
 
 	/* A task is stepped, with two stops a call, unless it is filtered and has no own filter. */
