@@ -49,8 +49,7 @@ $(BUILD)/guest/libbase.a: $(call guest,$(wildcard base/*.c))
 $(BUILD)/libsnug.a: $(call host,$(LIBRARY_SOURCES))
 	@rm -f $@ && $(AR) rcs $@ $^
 
-$(BUILD)/bin/entrypoint: $(call guest,$(wildcard image/*.c)) $(BUILD)/guest/libbase.a
-$(BUILD)/bin/entrypoint: GUEST_LIBS = -ljson-c
+include mk/entrypoint.mk
 
 $(BUILD)/bin/tracer: $(call guest,$(wildcard tracer/guest/*.c) profile/seccomp/bpf.c) \
 	$(BUILD)/guest/libbase.a

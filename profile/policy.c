@@ -95,10 +95,8 @@ static uint64_t abilities_reached(const struct sighting *reached)
 	return ABILITY_BIT(reached->value ? argument_ability(call, reached->value) : call->ability);
 }
 
-/* Gives the abilities, of those in `within`, that it reaches. */
-static uint64_t add_reachable(struct policy *policy, const struct reach *reach, uint64_t within)
+static void add_reachable(struct policy *policy, const struct reach *reach, uint64_t within)
 {
-	uint64_t reached = 0;
 	for (size_t i = 0; reach && i < reach->calls.count; i++) {
 		const struct sighting *each = &reach->calls.items[i];
 		uint64_t needs = each->row ? abilities_reached(each) & within : 0;
@@ -107,24 +105,32 @@ static uint64_t add_reachable(struct policy *policy, const struct reach *reach, 
 		admit(policy, each->row, ORIGIN_REACHABLE);
 		if (each->value)
 			admit_value(policy, each->row, each->value);
-		if (each->row->ability == THREADS)
-			policy->powers |= needs;
-		reached |= needs;
+		policy->powers |= each->row->ability == THREADS ? needs : 0;
 	}
-	return reached;
+}
+
+/* A module that was never loaded is like a program that never ran: it earns no rare ability. */
+static uint64_t abilities_loaded(const struct reach *reach)
+{
+	uint64_t set = 0;
+	for (size_t i = 0; reach && i < reach->calls.count; i++)
+		if (reach->calls.items[i].row && !reach->calls.items[i].on_demand)
+			set |= abilities_reached(&reach->calls.items[i]);
+	return set & abilities_unguarded(false);
 }
 
 static void add_unseen(struct policy *policy, const struct policy_input *input, uint64_t shown)
 {
 	const struct reach *reach = input->reach;
-	bool bounded = reach && !reach->unbounded.count, is_shown = input->breadth == BREADTH_SHOWN;
-	uint64_t reached =
-		add_reachable(policy, reach, is_shown ? shown : abilities_unguarded(false));
-	if (input->breadth == BREADTH_OPEN || !bounded)
-		admit_whole(policy, is_shown ? shown : shown | abilities_unguarded(true),
-			    ORIGIN_ABILITY);
+	uint64_t within = input->breadth == BREADTH_SHOWN ? shown : abilities_unguarded(false);
+	uint64_t whole = (abilities_unguarded(true) | shown) & within;
+	if (input->breadth == BREADTH_OPEN)
+		within = whole |= abilities_loaded(reach);
+	else if (reach && !reach->unbounded.count)
+		whole = 0;
+	add_reachable(policy, reach, within);
+	admit_whole(policy, whole & ~ABILITY_BIT(UNUSUAL), ORIGIN_ABILITY);
 	policy->compat |= reach && reach->compat;
-	(void)reached;
 }
 
 static void add_allow_entry(struct policy *policy, const struct access_entry *entry)

@@ -91,7 +91,12 @@ void usage_add(struct usage *usage, const struct sighting *sighting)
 {
 	size_t at = position(usage, sighting);
 	if (usage_find(usage, sighting)) {
-		usage->items[at].count += sighting->count;
+		struct sighting *known = &usage->items[at];
+		known->count += sighting->count;
+		if (known->on_demand && !sighting->on_demand) {
+			sighting_free(known);
+			*known = sighting_copy(sighting);
+		}
 		return;
 	}
 	(void)APPEND(usage->items, usage->count);

@@ -13,6 +13,7 @@ struct sighting {
 	uint32_t value; /* of the deciding argument, masked; otherwise 0 */
 	uint32_t verdict;
 	bool look_up; /* libc asking whether nscd is there, or PAM whether auditing is */
+	bool on_demand; /* in a reach: only a module that was never loaded leads to it */
 	uint64_t count; /* exact for denials only */
 	char *program;
 	struct strv stack; /* "module+0xOFFSET (function)", innermost first */

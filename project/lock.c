@@ -116,6 +116,8 @@ struct json_object *reached_to_json(const struct sighting *reached)
 	struct json_object *object = sighting_to_json(reached);
 	if (!reached->value)
 		json_object_object_del(object, "argument");
+	if (reached->on_demand)
+		json_set_bool(object, "on_demand", true);
 	json_set(object, "chain", json_object_get(json_get(object, "stack")));
 	json_object_object_del(object, "stack");
 	return object;
@@ -211,6 +213,7 @@ static int read_sighting(struct json_object *entry, enum abi host, enum list lis
 	uint32_t refusal = (uint32_t)(seen.row ? syscall_denial(seen.row) : ENOSYS);
 	seen.verdict = list == LIST_DENIED ? SECCOMP_RET_ERRNO | refusal : SECCOMP_RET_ALLOW;
 	seen.look_up = json_get(entry, "look_up") != NULL;
+	seen.on_demand = json_object_get_boolean(json_get(entry, "on_demand"));
 	seen.program = xstrdup_or_null(json_get_text(entry, "program"));
 	json_get_texts(entry, list == LIST_REACH ? "chain" : "stack", &seen.stack);
 	usage_add(usage, &seen);

@@ -37,6 +37,7 @@ struct walk {
 	size_t queued, done;
 	struct named *named; /* modules to look for once the queue is empty */
 	size_t named_count;
+	bool on_demand; /* all that is loaded for certain has been walked */
 	bool reached[ABI_NUMBERS], unbounded;
 };
 
@@ -118,6 +119,7 @@ static void add_call(struct walk *walk, struct step at, const struct edge *edge)
 	if (!call.row || usage_find(calls, &call) ||
 	    (edge->kind == EDGE_CALL_WITH && patterns_match(argument->harmless, call.value)))
 		return;
+	call.on_demand = walk->on_demand;
 	call.program = xstrdup(walk->closure->name);
 	add_chain(walk, at, &call.stack);
 	usage_add(calls, &call);
@@ -227,6 +229,7 @@ int walk_closure(struct closure *closure, const char *alias, struct error *err)
 			start_member(&walk, i);
 		if (known == walk.count && named == walk.named_count)
 			return 0;
+		walk.on_demand = true;
 		for (; known < walk.count; known++)
 			TRY(closure_add_known_modules(closure, (uint32_t)known, alias, err));
 		for (; named < walk.named_count; named++)

@@ -138,8 +138,12 @@ def layout(name):
     return f"oci:{IMAGES / name}"
 
 
-def reference_manifest(image="reference"):
-    return {**json.loads((ROOT / "image" / "snug.json").read_text()), "image": layout(image)}
+def reference_manifest(image="reference", listed=False):
+    """Unless `listed`, its run_shell is open, so that a test may run any command."""
+    manifest = {**json.loads((ROOT / "image" / "snug.json").read_text()), "image": layout(image)}
+    if not listed:
+        del manifest["tools"]["run_shell"]["programs"]
+    return manifest
 
 
 def command_project(folder, *cases, image=None, engine="oci", programs=(), **more):

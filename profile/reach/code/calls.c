@@ -83,6 +83,11 @@ static void add_numbers(struct graph *graph, const struct sources *sources, bool
 	for (size_t i = 0; i < sources->count; i++) {
 		const struct source *each = &sources->items[i];
 		uint32_t number;
+		/* Data often looks like a short move, but seldom like a whole number. */
+		if (doubtful &&
+		    decode(graph->listing->decoder, listing_bytes(graph->listing, each->at))
+				    .length < sizeof(number))
+			continue;
 		if (read_constant(graph, each, &number))
 			add_number(graph, each->at, number);
 		else if (each->kind == SOURCE_EXPORT)
