@@ -4,7 +4,8 @@
 
 # The loader, and the character sets that it would load
 LEFT_UNDONE = __libc_dlopen_mode _dl_init_paths _dl_open _dl_close _dl_mcount _dl_map_object \
-	_dl_debug_printf _dl_debug_printf_c _dl_dprintf __gconv_load_conf __gconv_get_path
+	_dl_printf _dl_dprintf _dl_debug_printf _dl_debug_printf_c _dl_error_printf \
+	__gconv_load_conf __gconv_get_path
 LEFT_FAILING = __gconv_find_transform
 # Options of posix_spawn() and of mutexes
 LEFT_FAILING += __fchdir __getuid __getgid __getpgid __tcsetpgrp \

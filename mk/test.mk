@@ -8,7 +8,7 @@ SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omi
 # The fuzz targets, with the code that they take from the guests.
 FUZZED_SOURCES = tests/fuzz/targets.c tests/fuzz/workload.c image/words.c \
 	$(addprefix tracer/guest/,stack.c program.c module.c module_file.c task.c registers.c)
-FUZZED_LIBS = -Wl,--wrap=registers_get -lunwind-generic -lunwind -lelf
+FUZZED_LIBS = -Wl,--wrap=registers_get -lunwind-generic -lunwind
 
 $(BUILD)/unit/%: $(call host,tests/unit/%.c tests/unit/support.c $(FUZZED_SOURCES)) $(BUILD)/libsnug.a
 	@mkdir -p $(@D)
@@ -36,11 +36,14 @@ $(PROGRAMS)/%-musl: tests/programs/%.c | $(AFTER_DEPS)
 $(PROGRAMS)/i386: tests/programs/i386.S | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@$(CC) -m32 -static -nostdlib -o $@ $<
-$(PROGRAMS)/gotool: tests/programs/gotool.go | $(AFTER_DEPS)
+$(PROGRAMS)/gotool: tests/programs/gotool.go
+$(PROGRAMS)/goserver: tests/programs/servers/server.go
+$(PROGRAMS)/gotool $(PROGRAMS)/goserver: | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@CGO_ENABLED=0 GOCACHE=$(abspath $(BUILD))/go-cache GOFLAGS=-buildvcs=false go build -o $@ $<
 
-TEST_PROGRAMS = $(addprefix $(PROGRAMS)/,scenes calls calls-musl calls-stripped verdicts filtered gotool hostile \
+TEST_PROGRAMS = $(addprefix $(PROGRAMS)/,scenes calls calls-musl calls-stripped verdicts filtered \
+	without gotool goserver hostile \
 	$(if $(filter x86_64,$(MACHINE)),i386))
 
 $(IMAGES)/lab.tar: image/base.sh | $(AFTER_DEPS)

@@ -154,7 +154,7 @@ static void set_reach(struct json_object *tools, const struct locked_tool *tool,
 char *lock_to_text(const struct lock *lock)
 {
 	AUTO(json_object_put) struct json_object *root = json_object_new_object();
-	json_set_int(root, "format", LOCK_FORMAT);
+	json_set_int(root, "format", lock->lacks_reach ? 1 : LOCK_FORMAT);
 	struct json_object *image = json_set_object(root, "image");
 	json_set_text(image, "reference", lock->reference);
 	json_set_text(image, "identity", lock->identity);

@@ -3,36 +3,19 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-static int by_path(const void *a, const void *b)
+/* Finds the program, or adds it in its place. */
+static struct program *program_at(struct traced_code *code, const char *path)
 {
-	const struct program *left = a, *right = b;
-	int order = strcmp(left->path, right->path);
-	return order ? order : strcmp(left->alias, right->alias);
-}
-
-/* A program that ran under several names keeps its mapped files with the first of them. */
-static struct program *first_of(const struct traced_code *code, const char *path)
-{
-	for (size_t i = 0; i < code->program_count; i++)
-		if (text_equal(code->programs[i].path, path))
-			return &code->programs[i];
-	return NULL;
-}
-
-static void add_program(struct traced_code *code, char *path, char *alias)
-{
-	struct program like = { path, alias };
-	if (code->program_count &&
-	    bsearch(&like, code->programs, code->program_count, sizeof(like), by_path))
-		return;
-	struct program *first = first_of(code, path);
-	struct strv mapped = first ? first->mapped : (struct strv){ 0 };
-	if (first)
-		first->mapped = (struct strv){ 0 };
-	*APPEND(code->programs, code->program_count) =
-		(struct program){ xstrdup(path), xstrdup(alias) };
-	array_sort(code->programs, code->program_count, sizeof(like), by_path);
-	first_of(code, path)->mapped = mapped;
+	size_t at = 0;
+	while (at < code->program_count && strcmp(code->programs[at].path, path) < 0)
+		at++;
+	if (at < code->program_count && text_equal(code->programs[at].path, path))
+		return &code->programs[at];
+	(void)APPEND(code->programs, code->program_count);
+	struct program *slot = &code->programs[at];
+	memmove(slot + 1, slot, (code->program_count - 1 - at) * sizeof(*slot));
+	*slot = (struct program){ xstrdup(path) };
+	return slot;
 }
 
 void traced_code_add(struct traced_code *code, uint32_t kind, const struct strv *texts)
@@ -43,13 +26,9 @@ void traced_code_add(struct traced_code *code, uint32_t kind, const struct strv 
 	if (texts->count != 2)
 		return;
 	if (kind == WIRE_PROGRAM)
-		add_program(code, texts->items[0], texts->items[1]);
-	struct program *program = kind == WIRE_MAPPED ? first_of(code, texts->items[0]) : NULL;
-	if (program)
-		strv_add_unique(&program->mapped, texts->items[1]);
-	else if (kind == WIRE_MAPPED)
-		strv_addf(&code->hidden, "%s: loaded %s after its own file had gone",
-			  texts->items[0], texts->items[1]);
+		strv_add_unique(&program_at(code, texts->items[0])->aliases, texts->items[1]);
+	if (kind == WIRE_MAPPED)
+		strv_add_unique(&program_at(code, texts->items[0])->mapped, texts->items[1]);
 	if (kind == WIRE_HIDDEN)
 		strv_addf(&code->hidden, "%s: %s", texts->items[0], texts->items[1]);
 }
@@ -93,11 +72,8 @@ int traced_code_reach(const struct traced_code *code, struct reach_request reque
 	AUTO(reach_free) struct reach ran = { 0 };
 	STRV_EACH(cause, &code->hidden)
 		reach_add_cause(&ran, "%s", cause);
-	for (size_t i = 0; i < code->program_count; i++) {
-		struct program program = code->programs[i];
-		program.mapped = first_of(code, program.path)->mapped;
-		TRY(analyser_add(request.analyser, &view, &program, &ran, err));
-	}
+	for (size_t i = 0; i < code->program_count; i++)
+		TRY(analyser_add(request.analyser, &view, &code->programs[i], &ran, err));
 	if (!ran.unbounded.count)
 		reach_check(&ran, request.seen);
 	reach_merge(out, &ran);

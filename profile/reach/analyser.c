@@ -49,7 +49,7 @@ void analyser_free(struct analyser *analyser)
 void program_free(struct program *program)
 {
 	free(program->path);
-	free(program->alias);
+	strv_free(&program->aliases);
 	strv_free(&program->mapped);
 }
 
@@ -68,11 +68,13 @@ static int add_mapped(struct closure *closure, const struct strv *mapped, struct
 	return 0;
 }
 
-static int walk_once(struct job job, struct closure *closure, const char *alias, struct error *err)
+static int walk_once(struct job job, struct closure *closure, struct error *err)
 {
 	struct analyser *analyser = job.analyser;
 	struct buf key = { 0 };
-	buf_printf(&key, "%s\n%s", job.name, alias);
+	buf_puts(&key, job.name);
+	STRV_EACH(alias, &closure->aliases)
+		buf_printf(&key, "\n%s", alias);
 	for (struct member *each = closure->members; each < closure->members + closure->count;
 	     each++) {
 		if (each->rank && !each->mapped_for_another)
@@ -89,7 +91,7 @@ static int walk_once(struct job job, struct closure *closure, const char *alias,
 	struct result *result = APPEND(analyser->results, analyser->count);
 	result->key = MOVE(text);
 	closure->reach = &result->reach;
-	TRY(walk_closure(closure, alias, err));
+	TRY(walk_closure(closure, err));
 	reach_merge(job.out, &result->reach);
 	return 0;
 }
@@ -149,7 +151,10 @@ static int add_file(struct job job, const char *path, const struct program *prog
 				(struct member){ .roles = MEMBER_LOADER, .loaded = true }, err));
 	TRY(closure_init(&closure, err));
 	TRY(closure_settle(&closure, err));
-	return walk_once(job, &closure, program->alias ? program->alias : path, err);
+	strv_add(&closure.aliases, closure.members->path, path);
+	strv_append(&closure.aliases, &program->aliases);
+	strv_sort(&closure.aliases);
+	return walk_once(job, &closure, err);
 }
 
 int analyser_add(struct analyser *analyser, const struct view *view, const struct program *program,

@@ -7,7 +7,7 @@
 
 struct program {
 	char *path;
-	char *alias; /* what it was started as, such as a link or a script; may be NULL */
+	struct strv aliases; /* what it was started as, such as a link or a script */
 	struct strv mapped; /* the code that it was seen to map, in that order */
 };
 

@@ -58,6 +58,7 @@ void closure_free(struct closure *closure)
 		free(closure->members[i].path);
 	free(closure->members);
 	strv_free(&closure->library_folders);
+	strv_free(&closure->aliases);
 	strv_free(&closure->searched);
 }
 

@@ -38,6 +38,7 @@ struct closure {
 	uint64_t size;
 	struct strv library_folders; /* the true paths of those that the loader searches unasked */
 	const struct outline *index; /* ld.so.cache, or NULL */
+	struct strv aliases; /* the program's true path, and all that it was started as */
 	struct strv searched; /* the folders and names that modules were looked for by */
 };
 
@@ -60,6 +61,6 @@ MUST_CHECK int closure_settle(struct closure *closure, struct error *err);
 MUST_CHECK int closure_add_named_modules(struct closure *closure, struct step at,
 					 const struct edge *edge, struct error *err);
 
-/* Adds those that a settled member is known to have. `alias` is what the program was started as. */
+/* Adds those that a settled member is known to have. */
 MUST_CHECK int closure_add_known_modules(struct closure *closure, uint32_t member,
-					 const char *alias, struct error *err);
+					 struct error *err);

@@ -144,18 +144,16 @@ static int add_python(struct hunt *hunt, const char *program, struct error *err)
 	return 0;
 }
 
-int closure_add_known_modules(struct closure *closure, uint32_t member, const char *alias,
-			      struct error *err)
+int closure_add_known_modules(struct closure *closure, uint32_t member, struct error *err)
 {
 	struct hunt hunt = { closure, { member } };
 	const struct member *own = &closure->members[member];
 	AUTO(free)
-	char *folder = path_parent(own->path), *program = xstrdup(closure->members->path);
+	char *folder = path_parent(own->path);
 	bool is_module = own->rank && (own->roles & MEMBER_MODULE);
-	if (own->loaded && (own->outline->head->traits & OUTLINE_PYTHON)) {
-		TRY(add_python(&hunt, program, err));
-		TRY(add_python(&hunt, alias, err));
-	}
+	if (own->loaded && (own->outline->head->traits & OUTLINE_PYTHON))
+		STRV_EACH(alias, &closure->aliases)
+			TRY(add_python(&hunt, alias, err));
 	/* Where one plug-in was loaded from, the others lie. */
 	hunt.cause = (struct step){ 0 };
 	return is_module ? add_folder(&hunt, folder, false, err) : 0;

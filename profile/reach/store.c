@@ -151,7 +151,7 @@ static void take_answer(struct stored **slot)
 	if (r == 0 && outline_open(&stored->block, &stored->outline))
 		save(stored);
 	else
-		fail(stored, "could not be read within the limits");
+		fail(stored, "could not be read safely within the limits");
 }
 
 static int tend(struct store *store, struct error *err)

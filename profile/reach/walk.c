@@ -202,8 +202,12 @@ static void start_member(struct walk *walk, uint32_t index)
 		reach_node(walk, (struct step){ index, outline->head->entry }, root);
 	/* Whoever opens libc wants certain functions, and names them. */
 	bool is_module = (roles & MEMBER_MODULE) && !(outline->head->traits & OUTLINE_LIBC);
-	for (uint32_t i = 0; is_module && i < outline->head->export_count; i++)
-		reach_node(walk, (struct step){ index, outline->exports[i].node }, root);
+	for (uint32_t i = 0; is_module && i < outline->head->export_count; i++) {
+		struct step export = { index, outline->exports[i].node };
+		if (outline->exports[i].takes_number)
+			lose_bound(walk, export);
+		reach_node(walk, export, root);
+	}
 	drain(walk);
 	for (uint32_t i = 0; (roles & MEMBER_PROGRAM) && i < outline->head->node_count; i++)
 		reach_node(walk, (struct step){ index, i }, root);
@@ -213,7 +217,7 @@ static void start_member(struct walk *walk, uint32_t index)
 				walk->closure->name, path_base(member->path));
 }
 
-int walk_closure(struct closure *closure, const char *alias, struct error *err)
+int walk_closure(struct closure *closure, struct error *err)
 {
 	AUTO(walk_free)
 	struct walk walk = { closure, .buckets = xcalloc(BUCKETS, sizeof(uint32_t)) };
@@ -231,7 +235,7 @@ int walk_closure(struct closure *closure, const char *alias, struct error *err)
 			return 0;
 		walk.on_demand = true;
 		for (; known < walk.count; known++)
-			TRY(closure_add_known_modules(closure, (uint32_t)known, alias, err));
+			TRY(closure_add_known_modules(closure, (uint32_t)known, err));
 		for (; named < walk.named_count; named++)
 			TRY(closure_add_named_modules(closure, walk.named[named].at,
 						      walk.named[named].edge, err));

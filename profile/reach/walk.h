@@ -4,4 +4,4 @@
 #include "profile/reach/closure.h"
 
 /* Adds to closure->reach, and to the closure the modules that the code may load. */
-MUST_CHECK int walk_closure(struct closure *closure, const char *alias, struct error *err);
+MUST_CHECK int walk_closure(struct closure *closure, struct error *err);

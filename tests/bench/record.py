@@ -31,5 +31,5 @@ def run(folder):
                                                         expect="Every case passes") for engine in ("oci", "docker")}
         contenders["docker run and strace -f"] = by_hand(project, image, entrypoint, folder / "work")
         on_oci, on_docker, peer = race(f"25 cases on the {name} image", contenders, 1)
-        ratio(f"{name}: faster on oci", peer / on_oci, least=4)
+        ratio(f"{name}: faster on oci", peer / on_oci, least=10)
         ratio(f"{name}: faster on docker", peer / on_docker, least=1)

@@ -112,6 +112,11 @@ def lab(docker_engine):
     return docker.import_lab()
 
 
+@pytest.fixture(scope="session")
+def yard(docker_engine):
+    return docker.import_yard()
+
+
 @pytest.fixture
 def work(tmp_path):
     folder = tmp_path / "work"

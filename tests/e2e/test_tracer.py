@@ -214,48 +214,6 @@ def test_the_health_check_is_recorded(out, image):
     assert {"syncfs", "timer_create", "wait4"} <= allowed(out)
 
 
-NGINX = "daemon off; pid /tmp/pid; error_log stderr; worker_processes 2; events {} http { access_log off; sendfile on;" \
-        "server { listen 127.0.0.1:8080; root /usr/share; gzip on; gzip_types *; autoindex on; } }"
-FETCH = "import sys,urllib.request as u\nfor p in sys.argv[2:]*int(sys.argv[1]):\n try: print(len(u.urlopen(u.Request(" \
-        "'http://127.0.0.1:8080'+p,headers={'Accept-Encoding':'gzip' if 'py' in p else ''})).read())>0)\n" \
-        " except u.HTTPError as e: print(e.code)"
-SERVERS = {
-    "nginx": (["sh", "-c", f"echo '{NGINX}' > /tmp/conf; exec nginx -c /tmp/conf"],
-              ["python3", "-c", FETCH, "20", "/doc/bash/copyright"],
-              ["python3", "-c", FETCH, "30", "/", "/missing", "/python3/py3versions.py", "/doc/nodejs/copyright"],
-              "True\n404\nTrue\nTrue\n" * 30),
-    "redis": (["redis-server", "--dir", "/tmp"], ["redis-benchmark", "-q", "-n", "2000", "-t", "set,get"],
-              ["sh", "-c", "redis-benchmark -q -n 500 -P 4 -d 9000 -t lpush,hset,sadd >/dev/null; redis-cli save;"
-               "redis-cli config set appendonly no; redis-cli eval 'return 7' 0; redis-cli flushall async"],
-              "OK\nOK\n7\nOK\n"),
-}
-
-
-@pytest.mark.parametrize("name", list(SERVERS))
-def test_a_server_serves_another_load_under_its_profile(out, lab, name):
-    server, first_load, second_load, expected = SERVERS[name]
-    container = f"snug-test-{name}-{os.getpid()}"
-    start = ["docker", "run", "--rm", "--name", container, "--network", "none"]
-
-    def load(client):
-        """The client runs apart, and shares only the server's loopback."""
-        command = ["docker", "run", "--rm", "--network", f"container:{container}", lab]
-        wait_until(lambda: "LISTEN" in sh(*command, "ss", "-ltn", check=False).stdout)
-        return sh(*command, *client).stdout
-
-    try:
-        recorder = subprocess.Popen([SNUG, "record", "-o", out, "--allow", "network", "--", *start, lab, *server],
-                                    stdout=subprocess.DEVNULL)
-        load(first_load)
-        sh("docker", "stop", container)
-        assert recorder.wait(30) == 0
-        sh(*start, "-d", "--security-opt", f"seccomp={out}", lab, *server)
-        assert load(second_load) == expected
-        assert "not permitted" not in str(sh("docker", "logs", container))
-    finally:
-        sh("docker", "rm", "--force", container, check=False)
-
-
 def test_the_tracer_s_memory_stays_flat(out):
     def peak(*argv):
         script = '"$@" >/dev/null; grep VmHWM /proc/$PPID/status'

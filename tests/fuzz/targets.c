@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "image/words.h"
 #include "profile/policy.h"
+#include "profile/reach/outline.h"
 #include "profile/seccomp/lint.h"
 #include "project/lock.h"
 #include "runner/mcp.h"
@@ -169,16 +170,21 @@ static void fuzz_text(const char *text, size_t length)
 	assert(r == 0 && json_object_equal(value, again));
 }
 
+static void fuzz_program(const char *text, size_t length)
+{
+	AUTO(buf_free) struct buf content = { 0 }, block = { 0 };
+	buf_add(&content, text, length);
+	outline_make(&content, &block);
+	struct outline outline;
+	bool whole = outline_open(&block, &outline);
+	assert(whole);
+	/* A reader that was taken over could answer anything. */
+	outline_open(&content, &outline);
+}
+
 const struct fuzz_target fuzz_targets[] = {
-	{ "manifest", fuzz_manifest },
-	{ "lock", fuzz_lock },
-	{ "profile", fuzz_profile },
-	{ "log", fuzz_log },
-	{ "command", fuzz_command },
-	{ "trace", fuzz_trace },
-	{ "mcp", fuzz_mcp },
-	{ "text", fuzz_text },
-	{ "answer", fuzz_answer },
-	{ "workload", fuzz_workload },
-	{ 0 },
+	{ "manifest", fuzz_manifest }, { "lock", fuzz_lock },	    { "profile", fuzz_profile },
+	{ "log", fuzz_log },	       { "command", fuzz_command }, { "trace", fuzz_trace },
+	{ "mcp", fuzz_mcp },	       { "text", fuzz_text },	    { "answer", fuzz_answer },
+	{ "workload", fuzz_workload }, { "program", fuzz_program }, { 0 },
 };

@@ -1,5 +1,6 @@
 """What the end-to-end tests and the benchmarks share."""
 
+import ctypes
 import json
 import os
 import shutil
@@ -79,6 +80,12 @@ def allowed(path):
     """The names that a profile allows for any argument, read without snug."""
     rules = json.loads(Path(path).read_text())["syscalls"]
     return {name for rule in rules if rule["action"] == "SCMP_ACT_ALLOW" for name in rule["names"]}
+
+
+def size(path):
+    """How many of those are calls that this machine's libseccomp knows."""
+    resolve = ctypes.CDLL("libseccomp.so.2").seccomp_syscall_resolve_name
+    return sum(resolve(name.encode()) >= 0 for name in allowed(path))
 
 
 def statuses(report):

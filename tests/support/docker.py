@@ -106,6 +106,11 @@ def import_lab():
     return import_tar(IMAGES / "lab.tar", f"snug-test-lab:{int((IMAGES / 'lab.tar').stat().st_mtime)}")
 
 
+def import_yard():
+    """One with servers, language runtimes, CPython's tests and some hundreds of programs."""
+    return import_tar(IMAGES / "yard.tar", f"snug-test-yard:{int((IMAGES / 'yard.tar').stat().st_mtime)}")
+
+
 def derive(base, name, *lines):
     dockerfile = "\n".join([f"FROM {base}", *lines])
     sh("docker", "build", "--quiet", "--network", "none", "--tag", f"snug-test-{name}", "-", input=dockerfile)
