@@ -87,8 +87,11 @@ $(BUILD)/vm/disk: tests/vm/build.sh | $(AFTER_DEPS)
 	@scripts/as-root tests/vm/build.sh amd64 $(@D)
 
 # The package on Debian 13 with systemd and cgroup v2, whatever this host has.
+# Each release has another Zydis, so this host's goes along.
 vm: $(BUILD)/vm/disk deb $(IMAGES)/reference/index.json
-	tests/vm/run.sh $(BUILD)/vm $(BUILD)/snug_$(VERSION)_*.deb $(IMAGES)/reference image/snug.json
+	cd $(BUILD) && apt-get download -qq $$(dpkg-deb -f snug_$(VERSION)_*.deb Depends | grep -o 'libzydis[0-9.]*')
+	tests/vm/run.sh $(BUILD)/vm $(BUILD)/snug_$(VERSION)_*.deb $(BUILD)/libzydis*.deb \
+		$(IMAGES)/reference image/snug.json
 
 bench: test-setup
 	scripts/as-root env PYTHONPATH=tests $(PYTHON) -B -m bench $(BENCHMARKS)

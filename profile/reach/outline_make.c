@@ -11,9 +11,9 @@
 
 static void read_script(const struct buf *content, struct draft *draft)
 {
-	AUTO(free) char *line = xstrndup(content->data + 2, FIRST_LINE_MAX), *rest = line;
+	AUTO(free) char *line = xstrndup(content->data + 2, FIRST_LINE_MAX);
 	line[strcspn(line, "\n")] = '\0';
-	rest += strspn(rest, " \t");
+	char *rest = line + strspn(line, " \t");
 	draft->head.traits = OUTLINE_SCRIPT;
 	draft->head.interpreter = draft_text(draft, strsep(&rest, " \t"));
 	draft->head.argument = draft_text(draft, rest);

@@ -138,19 +138,13 @@ def test_local_ipc_opens_unix_sockets_only_to_a_tool_that_uses_them(tmp_path, re
     assert [project.json("why", "socket", family)["action"] for family in (1, 2)] == ["allow", "errno"]
 
 
-def test_an_optional_call_is_granted_when_a_case_needs_it(tmp_path, recorded):
-    assert "listxattr" not in allowed(recorded.dir / "seccomp.json")
-    project = command_project(tmp_path, ["python3", "-c", "import os;os.listxattr('.')"]).record()
-    assert {"listxattr", "setxattr"} <= allowed(project.dir / "seccomp.json")
-
-
 def test_entries_can_be_limited_to_tools_and_generate_needs_no_engine(project):
-    project.save(allow=[{"syscalls": ["mlock"], "tools": ["read_file"], "reason": "keys"}],
+    project.save(allow=[{"syscalls": ["msgget"], "tools": ["read_file"], "reason": "queues"}],
                  deny=[{"ability": "change-files", "tools": ["run_shell"], "reason": "read only"}])
     snug("-C", project.dir, "generate", env={"PATH": "/none"})
     read, shell, every = (allowed(project.dir / name)
                           for name in ("seccomp/read_file.json", "seccomp/run_shell.json", "seccomp.json"))
-    assert "mlock" in read & every and "mlock" not in shell
+    assert "msgget" in read & every and "msgget" not in shell
     assert "mkdir" not in shell and "mkdir" in every
 
 

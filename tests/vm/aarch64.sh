@@ -13,7 +13,7 @@ if [ ! -f "$vm/kernel" ]; then
 	rm -rf "$vm"
 	mkdir -p "$vm"
 	unpack image base-files,dash,coreutils,findutils,tar,gzip,python3
-	unpack root dash,coreutils,grep,sed,mount,util-linux,crun,runc,skopeo,umoci,libjson-c5,libmd0,libcap2,libyaml-0-2
+	unpack root dash,coreutils,grep,sed,mount,util-linux,crun,runc,skopeo,umoci,libjson-c5,libmd0,libcap2,libyaml-0-2,libelf1,libcapstone4
 	unpack linux linux-image-cloud-arm64
 	umoci init --layout "$vm/root/image"
 	umoci new --image "$vm/root/image:latest"

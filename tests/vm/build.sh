@@ -7,7 +7,7 @@ rm -rf "$out"
 mkdir -p "$out"
 mmdebstrap --quiet --variant=apt --architectures="$architecture" \
 	--include="linux-image-cloud-$architecture,systemd-sysv,udev,dbus,dbus-user-session,libpam-systemd" \
-	--include=docker.io,docker-cli,podman,uidmap,crun,runc,skopeo,umoci,jq,libjson-c5,libyaml-0-2 \
+	--include=docker.io,docker-cli,podman,uidmap,crun,runc,skopeo,umoci,jq,libjson-c5,libyaml-0-2,libelf1t64 \
 	--dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
 	trixie "$out/root"
 cp "$out"/root/boot/vmlinuz-* "$out/kernel"

@@ -3,7 +3,7 @@
 set -euo pipefail
 export TERM=dumb HOME=/root
 [ "$(stat -fc %T /sys/fs/cgroup)" = cgroup2fs ]
-dpkg --install snug_*.deb >/dev/null
+dpkg --install ./*.deb >/dev/null
 jq '.image = "oci:/srv/reference" | .limits = {memory: "64m", timeout: 120}' snug.json >manifest
 useradd --create-home --groups docker visitor
 snug doctor
