@@ -177,7 +177,7 @@ static int add_from_index(struct closure *closure, const char *name, struct memb
 static bool answers_to(const struct member *member, const char *name)
 {
 	const struct outline *outline = member->outline;
-	if (text_equal(path_base(member->path), name) ||
+	if ((text_equal(path_base(member->path), name) && !(member->roles & MEMBER_PROGRAM)) ||
 	    (outline && text_equal(outline->texts + outline->head->soname, name)))
 		return true;
 	TEXTS_EACH(start, TEXTS("libc.", "libpthread.", "librt.", "libm.", "libdl.", "libutil."))

@@ -41,8 +41,8 @@ static bool add_pointer_calls(struct graph *graph, struct place place)
 {
 	const struct listing *listing = graph->listing;
 	AUTO(sources_free) struct sources sources = { 0 };
-	for (uint64_t at = listing->span.start; graph->draft->head.soname && at < listing->span.end;
-	     at++)
+	bool is_library = graph->draft->head.soname || (graph->draft->head.traits & OUTLINE_LIBC);
+	for (uint64_t at = listing->span.start; is_library && at < listing->span.end; at++)
 		if (listing_mark(listing, at) & MARK_COMPUTED) {
 			struct operand target =
 				decode_target(listing->decoder, listing_bytes(listing, at));

@@ -44,6 +44,7 @@ struct operand {
 		OPERAND_UNKNOWN,
 		OPERAND_CONSTANT,
 		OPERAND_PLACE, /* plus `value` */
+		OPERAND_MASKED, /* the place's bits that `value` has too */
 		OPERAND_GLOBAL, /* what is stored at `value` */
 	} kind;
 	struct place place;

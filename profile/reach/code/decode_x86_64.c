@@ -163,10 +163,17 @@ static bool writes(const struct decoded *decoded, int16_t reg)
 	return decoded->it.mnemonic == ZYDIS_MNEMONIC_SYSCALL && reg == RAX;
 }
 
+static bool is_high_byte(const ZydisDecodedOperand *operand)
+{
+	return operand->reg.value >= ZYDIS_REGISTER_AH && operand->reg.value <= ZYDIS_REGISTER_BH;
+}
+
 /* A byte is only ever set in a register that was cleared for it. */
 static struct operands byte_effect(const struct decoded *decoded)
 {
 	const ZydisDecodedOperand *from = &decoded->operands[1];
+	if (is_high_byte(decoded->operands))
+		return OPERANDS_UNKNOWN;
 	if (decoded->it.meta.category == ZYDIS_CATEGORY_SETCC)
 		return (struct operands){ 2, { operand_constant(0), operand_constant(1) } };
 	return decoded->it.mnemonic == ZYDIS_MNEMONIC_MOV &&
@@ -189,12 +196,16 @@ static struct operands register_effect(const struct decoded *decoded, struct pla
 		return operands_one(value_of(decoded, register_of(to) == place.reg ? from : to));
 	if (register_of(to) != place.reg)
 		return OPERANDS_UNKNOWN;
+	bool immediate = from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+	if (mnemonic == ZYDIS_MNEMONIC_AND && immediate && !is_high_byte(to))
+		return operands_one((struct operand){
+			OPERAND_MASKED, place,
+			from->imm.value.u | (to->size < 32 ? UINT64_MAX << to->size : 0) });
 	if (to->size < 32)
 		return byte_effect(decoded);
 	if (decoded->it.meta.category == ZYDIS_CATEGORY_CMOV)
 		return (struct operands){ 2, { same, value_of(decoded, from) } };
 
-	bool immediate = from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 	switch (mnemonic) {
 	case ZYDIS_MNEMONIC_MOV:
 	case ZYDIS_MNEMONIC_MOVSXD:
@@ -212,6 +223,12 @@ static struct operands register_effect(const struct decoded *decoded, struct pla
 	case ZYDIS_MNEMONIC_SUB:
 		return immediate ? operands_one(operand_place(place, -from->imm.value.u))
 				 : OPERANDS_UNKNOWN;
+	case ZYDIS_MNEMONIC_SBB: /* with AND and ADD, it chooses between two numbers */
+		return register_of(from) == place.reg
+			       ? (struct operands){ 2,
+						    { operand_constant(0),
+						      operand_constant(UINT64_MAX) } }
+			       : OPERANDS_UNKNOWN;
 	case ZYDIS_MNEMONIC_XOR:
 		return register_of(from) == place.reg ? operands_one(operand_constant(0))
 						      : OPERANDS_UNKNOWN;

@@ -5,6 +5,8 @@
 
 /* Version 1, then a 4-byte pointer, a 4-byte count and a table of 4-byte offsets. */
 #define USUAL_FRAME_INDEX 0x3b031b01
+/* Where the record that frames share has its augmentation string. */
+#define FRAME_OPTIONS 9
 
 #define GO_1_16 0xfffffffa
 #define GO_1_18 0xfffffff0
@@ -43,6 +45,16 @@ static void each_symbol(const struct object *object, function_fn *visit, void *c
 	}
 }
 
+/* The record of a signal's return begins a byte before its code, for the unwinder's sake. */
+static bool begins_early(const struct object *object, uint64_t start, uint64_t record)
+{
+	uint32_t back;
+	if (start % 2 == 0 || !object_read(object, record + sizeof(back), &back, sizeof(back)))
+		return false;
+	const char *options = object_text(object, record + sizeof(back) - back + FRAME_OPTIONS);
+	return options && strchr(options, 'S');
+}
+
 static void each_frame(const struct object *object, uint64_t index, function_fn *visit,
 		       void *context)
 {
@@ -51,8 +63,11 @@ static void each_frame(const struct object *object, uint64_t index, function_fn 
 	if (!object_read(object, index, head, sizeof(head)) || head[0] != USUAL_FRAME_INDEX)
 		return;
 	for (uint64_t at = index + sizeof(head);
-	     head[2]-- && object_read(object, at, entry, sizeof(entry)); at += sizeof(entry))
-		visit(index + (uint64_t)entry[0], NULL, context);
+	     head[2]-- && object_read(object, at, entry, sizeof(entry)); at += sizeof(entry)) {
+		uint64_t start = index + (uint64_t)entry[0];
+		visit(start + begins_early(object, start, index + (uint64_t)entry[1]), NULL,
+		      context);
+	}
 }
 
 struct wanted {

@@ -5,6 +5,7 @@
 #define INSTRUCTION_MAX 15
 /* A linker's stub for an import is no longer than this, up to its jump. */
 #define STUB_MAX 16
+#define PADDING_MAX 64
 #define CASES_MAX 65536
 
 static void mark(struct listing *listing, uint64_t address, unsigned marks)
@@ -104,6 +105,23 @@ static void sweep(struct listing *listing, struct range range)
 	}
 }
 
+/* Without unwind tables, nothing else parts an exported function from the hidden one after it. */
+static void mark_ends(struct listing *listing)
+{
+	for (size_t i = 0; i < listing->object->symbol_count; i++) {
+		const Elf64_Sym *symbol = &listing->object->symbols[i];
+		uint64_t at = symbol->st_value + symbol->st_size, last = at + PADDING_MAX;
+		if (!(listing_mark(listing, symbol->st_value) & MARK_EXPORTED) || !symbol->st_size)
+			continue;
+		while (at < last &&
+		       (!listing_mark(listing, at) || listing_is(listing, at, FLOW_PADDING)) &&
+		       !(listing_mark(listing, at) & MARK_FUNCTION))
+			at++;
+		if (at < last)
+			mark(listing, at, MARK_FUNCTION);
+	}
+}
+
 static size_t bucket_of(const struct listing *listing, uint64_t address)
 {
 	return (address * UINT64_C(0x9e3779b97f4a7c15) >> 32) % listing->bucket_count;
@@ -180,6 +198,7 @@ void listing_make(const struct object *object, struct listing *out)
 		mark(out, object->code[i].start, MARK_FUNCTION);
 		sweep(out, object->code[i]);
 	}
+	mark_ends(out);
 
 	out->bucket_count = out->reference_count;
 	out->buckets = xcalloc(out->bucket_count, sizeof(*out->buckets));

@@ -124,17 +124,35 @@ static bool is_on_stack(struct search *search, uint64_t at, struct place place)
 		(facts_at(search->tracker, at)->stack_use & STACK_MAKES_FRAME));
 }
 
+/* Gives whether a register holds one of some constants, as far as its own function shows. */
+static bool find_constants(struct search *search, uint64_t at, int16_t reg, struct sources *out)
+{
+	if (!search->nested)
+		run((struct search){ search->tracker, .local = true, .nested = true, .out = out },
+		    at, (struct place){ reg });
+	bool all = out->count > 0;
+	for (size_t i = 0; i < out->count; i++)
+		all &= out->items[i].kind == SOURCE_CONSTANT;
+	return all;
+}
+
+static void found_masked(struct search *search, uint64_t at, struct operand operand,
+			 uint64_t addend)
+{
+	AUTO(sources_free) struct sources inputs = { 0 };
+	bool known = find_constants(search, at, operand.place.reg, &inputs);
+	for (size_t i = 0; known && i < inputs.count; i++)
+		found(search, (struct source){ SOURCE_CONSTANT, at,
+					       (inputs.items[i].value & operand.value) + addend });
+	if (!known)
+		found(search, (struct source){ SOURCE_UNKNOWN, at });
+}
+
 /* Some processors first put a global's page in a register. */
 static void found_load(struct search *search, uint64_t at, struct place place, uint64_t addend)
 {
 	AUTO(sources_free) struct sources bases = { 0 };
-	if (!search->nested)
-		run((struct search){ search->tracker, .local = true, .nested = true,
-				     .out = &bases },
-		    at, (struct place){ place.reg });
-	bool global = bases.count > 0;
-	for (size_t i = 0; i < bases.count; i++)
-		global &= bases.items[i].kind == SOURCE_CONSTANT;
+	bool global = find_constants(search, at, place.reg, &bases);
 	for (size_t i = 0; global && !addend && i < bases.count; i++)
 		found(search, (struct source){ SOURCE_GLOBAL, at,
 					       bases.items[i].value + (uint64_t)place.offset });
@@ -149,6 +167,8 @@ static void follow(struct search *search, uint64_t at, struct operand operand, u
 		found(search, (struct source){ SOURCE_CONSTANT, at, operand.value + addend });
 	else if (operand.kind == OPERAND_GLOBAL && !addend)
 		found(search, (struct source){ SOURCE_GLOBAL, at, operand.value });
+	else if (operand.kind == OPERAND_MASKED)
+		found_masked(search, at, operand, addend);
 	else if (operand.kind != OPERAND_PLACE)
 		found(search, (struct source){ SOURCE_UNKNOWN, at });
 	else if (operand.place.memory && !is_on_stack(search, at, operand.place))
