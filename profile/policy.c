@@ -186,9 +186,12 @@ void policy_add(struct policy *policy, const struct policy_input *input)
 	admit_by_trait(&own, START_ANY | input->start, ORIGIN_RUNTIME);
 	admit_by_trait(&own, BASELINE, ORIGIN_BASELINE);
 	uint64_t shown = add_observed(&own, input->usage);
+	add_allow_list(&own, input);
+	/* Whatever may open sockets must be able to wait for them. */
+	if (own.powers & ABILITY_BIT(NETWORK))
+		shown |= ABILITY_BIT(EVENT_LOOP);
 	if (!input->exact)
 		add_unseen(&own, input, shown);
-	add_allow_list(&own, input);
 
 	/* An init process forks, so it can only be put before a workload that may. */
 	if (input->start & START_INIT)

@@ -11,6 +11,7 @@
 struct result {
 	char *key;
 	struct reach reach;
+	bool starts_shell;
 };
 
 struct analyser {
@@ -24,7 +25,10 @@ struct job {
 	const struct view *view;
 	const char *name; /* of the program or script that was asked for */
 	struct reach *out;
+	bool in_shell;
 };
+
+static const struct program unseen;
 
 struct analyser *analyser_new(struct waiter waiter)
 {
@@ -85,6 +89,7 @@ static int walk_once(struct job job, struct closure *closure, struct error *err)
 	for (size_t i = 0; i < analyser->count; i++) {
 		if (text_equal(analyser->results[i].key, text)) {
 			reach_merge(job.out, &analyser->results[i].reach);
+			closure->starts_shell = analyser->results[i].starts_shell;
 			return 0;
 		}
 	}
@@ -92,6 +97,7 @@ static int walk_once(struct job job, struct closure *closure, struct error *err)
 	result->key = MOVE(text);
 	closure->reach = &result->reach;
 	TRY(walk_closure(closure, err));
+	result->starts_shell = closure->starts_shell;
 	reach_merge(job.out, &result->reach);
 	return 0;
 }
@@ -116,7 +122,6 @@ static int add_file(struct job job, const char *path, const struct program *prog
 static int add_script(struct job job, const struct outline *script, unsigned depth,
 		      struct error *err)
 {
-	static const struct program unseen;
 	const char *interpreter = script->texts + script->head->interpreter;
 	bool by_env = text_equal(path_base(interpreter), "env");
 	AUTO(free)
@@ -154,7 +159,14 @@ static int add_file(struct job job, const char *path, const struct program *prog
 	strv_add(&closure.aliases, closure.members->path, path);
 	strv_append(&closure.aliases, &program->aliases);
 	strv_sort(&closure.aliases);
-	return walk_once(job, &closure, err);
+	TRY(walk_once(job, &closure, err));
+
+	AUTO(free)
+	char *shell = closure.starts_shell && !job.in_shell
+			      ? view_find_program(job.view, SHELL_PATH)
+			      : NULL;
+	job.in_shell = true;
+	return shell ? add_file(job, shell, &unseen, 0, err) : 0;
 }
 
 int analyser_add(struct analyser *analyser, const struct view *view, const struct program *program,

@@ -40,6 +40,7 @@ struct closure {
 	const struct outline *index; /* ld.so.cache, or NULL */
 	struct strv aliases; /* the program's true path, and all that it was started as */
 	struct strv searched; /* the folders and names that modules were looked for by */
+	bool starts_shell;
 };
 
 MUST_CHECK int closure_init(struct closure *closure, struct error *err);

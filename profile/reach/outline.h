@@ -9,6 +9,8 @@
 /* Its edges hold whenever the file is loaded. */
 #define ROOT_NODE 0
 
+#define SHELL_PATH "/bin/sh"
+
 enum outline_trait {
 	OUTLINE_CODE = 1 << 0, /* machine code for this processor */
 	OUTLINE_COMPAT = 1 << 1, /* 32-bit code */
@@ -25,6 +27,7 @@ enum edge_kind {
 	EDGE_CALL, /* the syscall `number`, with any argument */
 	EDGE_CALL_WITH, /* the same, with `value` as its deciding argument */
 	EDGE_UNBOUNDED, /* a syscall whose number is not known */
+	EDGE_SHELL, /* it starts SHELL_PATH, as system() does */
 	/* From here on, `value` is a text. */
 	EDGE_IMPORT,
 	EDGE_NUMBERED_IMPORT, /* syscall(), whose numbers are edges of their own */

@@ -163,6 +163,8 @@ static void drain(struct walk *walk)
 				reach_node(walk, (struct step){ at.member, edge->value }, at);
 			else if (edge->kind == EDGE_UNBOUNDED)
 				lose_bound(walk, at);
+			else if (edge->kind == EDGE_SHELL)
+				walk->closure->starts_shell = true;
 			else if (edge->kind < EDGE_IMPORT)
 				add_call(walk, at, edge);
 			else if (edge->kind < EDGE_NEEDED)

@@ -29,7 +29,7 @@ const struct ability_info abilities[ABILITY_COUNT] = {
 
 	[NETWORK] = { "network", "IP, Unix and routing sockets",
 		      "reaches whatever the network namespace can, and much kernel code",
-		      .implies = ABILITY_BIT(LOCAL_IPC) | ABILITY_BIT(EVENT_LOOP) },
+		      .implies = ABILITY_BIT(LOCAL_IPC) },
 	[RAW_SOCKETS] = { "raw-sockets", "sockets of every other family",
 			  "reaches rarely used protocols, a frequent source of kernel bugs",
 			  .implies = ABILITY_BIT(NETWORK) },

@@ -190,7 +190,7 @@ def test_a_refused_sendfile_is_a_finding(tmp_path, image):
 
 def test_a_project_s_profile_runs_under_docker_s_init(recorded, image):
     command = hardened(recorded.dir / "seccomp.json", init=["--init", "--entrypoint", "sh"])
-    assert sh(*command, image, "-c", "trap 'echo passed; exit' USR1; kill -USR1 1; sleep 5 & wait").stdout == "passed\n"
+    assert sh(*command, image, "-c", "trap 'echo passed; exit 0' USR1; kill -USR1 1; sleep 5 & wait").stdout == "passed\n"
 
 
 @pytest.mark.parametrize("init", ["tini", "tini-static", "catatonit"])

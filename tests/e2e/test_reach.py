@@ -131,6 +131,15 @@ def test_a_script_reaches_what_its_interpreter_does(tmp_path, record):
     assert [name for name, result in results.items() if result["unbounded"]] == ["endless", "plain"]
 
 
+@pytest.mark.parametrize("call, starts", [
+    ("return system(argv[1])", True), ('void *popen(char *, char *); popen(argv[1], "r")', True),
+    ('execl("/bin/sh", "sh", NULL)', True), ("execvp(argv[1], argv)", False),
+], ids=["system", "popen", "by path", "any program"])
+def test_a_program_that_starts_the_shell_reaches_what_that_does(tmp_path, record, call, starts):
+    result = record(program(tmp_path / "app", f"if (argc > 1) {{ {call}; }}"))
+    assert result["unbounded"] == [] and (record("sh", "-c", "")["allowed"] <= result["allowed"]) == starts
+
+
 def test_libraries_are_the_ones_that_the_loader_would_take(tmp_path, record):
     for folder, call in (("own", "mq_notify"), ("other", "mq_unlink")):
         library(tmp_path / folder / "libmine.so", call)

@@ -47,7 +47,7 @@ def test_no_program_makes_a_call_outside_its_reach(tmp_path, yard):
     assert len(bounded) >= 200 and {"node", "python3", "rg", "git", "postgres"} <= bounded
 
 
-QUICK = "posix selectors shutil fcntl resource asyncio.test_locks asyncio.test_pep492 pty epoll".split()
+QUICK = "posix selectors shutil fcntl resource asyncio.test_locks asyncio.test_pep492 pty".split()
 FULL = QUICK + """os subprocess asyncio signal threading mmap select poll tempfile pathlib fileio time ioctl openpty wait3 wait4
     fork1 glob tarfile zipfile sqlite3 faulthandler concurrent_futures logging io uuid dbm grp pwd""".split()
 

@@ -7,6 +7,9 @@
 /* Data among the code soon shows a byte that is no instruction. */
 #define GARBAGE_DISTANCE 256
 
+#define ID_FIELDS 4
+static const int32_t glibc_id_record[] = { 0, 8, 16, 24 }, musl_id_record[] = { 12, 0, 4, 8 };
+
 static void add_edge(struct graph *graph, uint64_t at, struct edge edge)
 {
 	draft_edge(graph->draft, graph_node(graph, at), edge);
@@ -124,25 +127,21 @@ static bool are_fields_at(const struct sources *sources, int32_t offset)
 	return all;
 }
 
-/* To change ids, libc has every thread read the call from a record. These are its two layouts. */
-static bool is_id_broadcast(struct graph *graph, uint64_t at, const struct sources *numbers)
+/* To change ids, libc has every thread read the call and three arguments from a record. */
+static bool is_id_broadcast(struct graph *graph, uint64_t at, const struct sources *numbers,
+			    const int32_t layout[static ID_FIELDS])
 {
-	static const int32_t layouts[][4] = { { 0, 8, 16, 24 }, { 12, 0, 4, 8 } };
-	for (size_t i = 0; i < COUNT(layouts); i++) {
-		bool fits = are_fields_at(numbers, layouts[i][0]) &&
-			    graph_node(graph, numbers->items->at) == graph_node(graph, at);
-		for (size_t k = 1; fits && k <= COUNT(layouts[i]); k++) {
-			AUTO(sources_free) struct sources sources = { 0 };
-			sources_find_locally(graph->tracker, at,
-					     (struct place){ convention.syscall_arguments[k - 1] },
-					     &sources);
-			fits = k < COUNT(layouts[i]) ? are_fields_at(&sources, layouts[i][k])
-						     : !are_fields_at(&sources, 32);
-		}
-		if (fits)
-			return true;
+	bool fits = are_fields_at(numbers, layout[0]) &&
+		    graph_node(graph, numbers->items->at) == graph_node(graph, at);
+	for (size_t k = 1; fits && k <= ID_FIELDS; k++) {
+		AUTO(sources_free) struct sources sources = { 0 };
+		sources_find_locally(graph->tracker, at,
+				     (struct place){ convention.syscall_arguments[k - 1] },
+				     &sources);
+		fits = k < ID_FIELDS ? are_fields_at(&sources, layout[k])
+				     : !are_fields_at(&sources, 32);
 	}
-	return false;
+	return fits;
 }
 
 /* Code comes before its tables, so a real call has no garbage before it in its function. */
@@ -162,7 +161,10 @@ static void add_instruction(struct graph *graph, uint64_t at)
 	(doubtful ? sources_find_locally : sources_find)(
 		graph->tracker, at, (struct place){ convention.number }, &numbers);
 	uint32_t number;
-	if (is_id_broadcast(graph, at, &numbers)) {
+	/* Each of glibc's wrappers also makes its call itself, for when there is one thread. */
+	if (is_id_broadcast(graph, at, &numbers, glibc_id_record))
+		return;
+	if (is_id_broadcast(graph, at, &numbers, musl_id_record)) {
 		TEXTS_EACH(name, TEXTS("setuid", "setgid", "setreuid", "setregid", "setresuid",
 				       "setresgid", "setgroups"))
 			if (abi_call_number(ABI_NATIVE, name, &number))

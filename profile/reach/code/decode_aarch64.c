@@ -336,6 +336,9 @@ unsigned decode_stack_use(struct decoder *decoder, struct bytes at)
 	if (!it || (id != ARM64_INS_ADD && id != ARM64_INS_SUB && id != ARM64_INS_MOV))
 		return 0;
 	int16_t to = register_of(&it->operands[0]), base = register_of(&it->operands[1]);
+	/* Go checks its stack's room by an address past the end, where a callee changes nothing. */
+	if (id == ARM64_INS_SUB && base == STACK && to != FRAME)
+		return 0;
 	if (to == STACK || (base != STACK && base != FRAME))
 		return 0;
 	return base == FRAME ? STACK_LEAKS_FRAME : to == FRAME ? STACK_MAKES_FRAME : STACK_LEAKS;

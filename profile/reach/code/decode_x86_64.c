@@ -309,6 +309,9 @@ unsigned decode_stack_use(struct decoder *decoder, struct bytes at)
 		base = number_of(from->mem.base);
 	else if (decoded.it.mnemonic == ZYDIS_MNEMONIC_MOV)
 		base = register_of(from);
+	/* Go checks its stack's room by an address past the end, where a callee changes nothing. */
+	if (decoded.it.mnemonic == ZYDIS_MNEMONIC_LEA && base == RSP && from->mem.disp.value < 0)
+		return 0;
 	/* Storing the frame register is how a function saves its caller's. */
 	if (to == RSP || (base != RSP && (base != RBP || to == NO_REGISTER)))
 		return 0;

@@ -1,11 +1,13 @@
 #include "profile/reach/code/listing.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #define INSTRUCTION_MAX 15
 /* A linker's stub for an import is no longer than this, up to its jump. */
 #define STUB_MAX 16
 #define PADDING_MAX 64
+#define DEAD_ENDS_MAX 256
 #define CASES_MAX 65536
 
 static void mark(struct listing *listing, uint64_t address, unsigned marks)
@@ -20,10 +22,23 @@ static void refer(struct listing *listing, uint64_t from, uint64_t to, enum refe
 		(struct reference){ from, to, kind };
 }
 
-static void mark_function(uint64_t address, const char *name, void *listing)
+/* Go's compiler knows this of them, while their code does not show it. */
+static bool is_dead_end(const char *name)
 {
-	(void)name;
+	const char *rest = name ? text_after(name, "runtime.") : NULL;
+	TEXTS_EACH(start,
+		   TEXTS("gopanic", "panicIndex", "panicSlice", "panicBounds", "panicdottype"))
+		if (rest && text_after(rest, start) && !strchr(rest, '.'))
+			return true;
+	return text_equal(rest, "throw");
+}
+
+static void mark_function(uint64_t address, const char *name, void *context)
+{
+	struct listing *listing = context;
 	mark(listing, address, MARK_FUNCTION);
+	if (listing->dead_end_count < DEAD_ENDS_MAX && is_dead_end(name))
+		*APPEND(listing->dead_ends, listing->dead_end_count) = address;
 }
 
 static void add_pointer(const struct pointer *pointer, void *context)
@@ -217,6 +232,7 @@ void listing_free(struct listing *listing)
 	free(listing->buckets);
 	free(listing->imports);
 	free(listing->functions);
+	free(listing->dead_ends);
 }
 
 uint64_t listing_previous(const struct listing *listing, uint64_t address)

@@ -48,6 +48,8 @@ struct listing {
 	size_t import_count;
 	uint64_t *functions; /* sorted; each runs up to the next */
 	size_t function_count;
+	uint64_t *dead_ends; /* functions that are known by name never to return */
+	size_t dead_end_count;
 };
 
 void listing_make(const struct object *object, struct listing *out);

@@ -1,4 +1,4 @@
-/* What a file's strings say that it may load or look up while it runs. */
+/* What a file's strings say that it may load, look up or start while it runs. */
 #include "base/alloc.h"
 #include "base/text.h"
 #include "profile/reach/code/graph.h"
@@ -58,8 +58,34 @@ static void add_constant_lookups(struct graph *graph, const char *function)
 	}
 }
 
+static uint32_t node_of(const struct graph *graph, const struct reference *reference)
+{
+	return reference->kind == REFERENCE_POINTER ? ROOT_NODE
+						    : graph_node(graph, reference->from);
+}
+
+/* Any libc holds the shell's path, so that tells something only in a program without one. */
+static void add_shell(struct graph *graph)
+{
+	const struct listing *listing = graph->listing;
+	bool is_program = graph->draft->head.interpreter && !graph->draft->head.soname;
+	for (size_t i = 1; i < listing->reference_count; i++) {
+		const struct reference *each = &listing->references[i];
+		if (each->kind < REFERENCE_LOAD)
+			continue;
+		const struct import *import = listing_import(listing, each->to);
+		char text[sizeof(SHELL_PATH)];
+		if (import ? texts_contain(TEXTS("system", "popen"), import->name)
+			   : is_program &&
+				     object_read(graph->object, each->to, text, sizeof(text)) &&
+				     memcmp(text, SHELL_PATH, sizeof(text)) == 0)
+			draft_edge(graph->draft, node_of(graph, each), (struct edge){ EDGE_SHELL });
+	}
+}
+
 void graph_add_names(struct graph *graph)
 {
+	add_shell(graph);
 	add_constant_lookups(graph, "dlsym");
 	add_constant_lookups(graph, "dlvsym");
 	graph->looks_up_any |= (graph->draft->head.traits & OUTLINE_LOADER) != 0;
@@ -72,8 +98,7 @@ void graph_add_names(struct graph *graph)
 			each->kind >= REFERENCE_LOAD ? object_text(graph->object, each->to) : NULL;
 		if (!text)
 			continue;
-		uint32_t node =
-			each->kind == REFERENCE_POINTER ? ROOT_NODE : graph_node(graph, each->from);
+		uint32_t node = node_of(graph, each);
 		AUTO(free) char *library = loads ? library_pattern(text) : NULL;
 		if (library)
 			add_name(graph, node, EDGE_LIBRARY, library);

@@ -15,6 +15,7 @@ struct function_facts {
 	bool known;
 	bool returns;
 	unsigned stack_use;
+	uint64_t leaked_from; /* before this, no callee can know an address on the stack */
 	uint64_t *computed_jumps;
 	size_t computed_jump_count;
 };
@@ -96,6 +97,28 @@ static void learn(const struct listing *listing, struct range extent, uint64_t a
 					   (it.target < extent.start || it.target >= extent.end));
 }
 
+/* The lowest address that may run after one on the stack was taken. */
+static uint64_t find_leak(const struct listing *listing, struct range extent, unsigned stack_use)
+{
+	unsigned leaks = STACK_LEAKS | (stack_use & STACK_MAKES_FRAME ? STACK_LEAKS_FRAME : 0);
+	uint64_t first = stack_use & leaks ? extent.start : extent.end;
+	while (first < extent.end &&
+	       !((listing_mark(listing, first) & MARK_FLOW) &&
+		 (decode_stack_use(listing->decoder, listing_bytes(listing, first)) & leaks)))
+		first++;
+	for (uint64_t at = extent.end - 1; at > first; at--) {
+		if (!listing_is(listing, at, FLOW_JUMP) && !listing_is(listing, at, FLOW_BRANCH))
+			continue;
+		uint64_t to = decode(listing->decoder, listing_bytes(listing, at)).target;
+		if (to < extent.start || to >= extent.end)
+			return extent.start;
+		/* Go starts a function again, with a new frame, once its stack has grown. */
+		if (to < first && !(to == extent.start && listing->object->go_table.start))
+			first = to;
+	}
+	return first;
+}
+
 static const struct function_facts *facts_at(struct tracker *tracker, uint64_t address)
 {
 	const struct listing *listing = tracker->listing;
@@ -113,6 +136,9 @@ static const struct function_facts *facts_at(struct tracker *tracker, uint64_t a
 			learn(listing, extent, at, facts, &leaves_for_good);
 	facts->returns |= listing_falls_into(listing, extent.end);
 	facts->returns &= !(leaves_for_good && facts->computed_jump_count == 1);
+	for (size_t i = 0; i < listing->dead_end_count; i++)
+		facts->returns &= listing->dead_ends[i] != extent.start;
+	facts->leaked_from = find_leak(listing, extent, facts->stack_use);
 	facts->known = true;
 	return facts;
 }
@@ -186,9 +212,7 @@ static void cross_call(struct search *search, uint64_t call, struct state state)
 				!facts_at(search->tracker, it.target)->returns
 		      : never_returns(listing_import(listing, it.mentions[0])))
 		return;
-	unsigned use = state.place.memory ? facts_at(search->tracker, call)->stack_use : 0;
-	bool changed = state.place.memory ? (use & STACK_LEAKS) || ((use & STACK_MAKES_FRAME) &&
-								    (use & STACK_LEAKS_FRAME))
+	bool changed = state.place.memory ? call >= facts_at(search->tracker, call)->leaked_from
 					  : state.place.reg == convention.results[0] ||
 						    state.place.reg == convention.results[1] ||
 						    listing->object->go_table.start;
