@@ -203,6 +203,19 @@ static void follow(struct search *search, uint64_t at, struct operand operand, u
 		enqueue(search, (struct state){ at, operand.place, addend + operand.value });
 }
 
+/* A Go function ends in a call that moves its stack, and then starts again. */
+static bool grows_stack(const struct listing *listing, uint64_t call)
+{
+	if (!listing->object->go_table.start)
+		return false;
+	struct range extent = listing_extent(listing, listing_function(listing, call));
+	uint64_t at = call + 1;
+	while (at < extent.end && (listing_mark(listing, at) & MARK_FLOW) <= FLOW_PADDING + 1)
+		at++;
+	return listing_is(listing, at, FLOW_JUMP) &&
+	       decode(listing->decoder, listing_bytes(listing, at)).target == extent.start;
+}
+
 /* Code reads no register after a call unless it holds a result, or was left alone. */
 static void cross_call(struct search *search, uint64_t call, struct state state)
 {
@@ -212,7 +225,8 @@ static void cross_call(struct search *search, uint64_t call, struct state state)
 				!facts_at(search->tracker, it.target)->returns
 		      : never_returns(listing_import(listing, it.mentions[0])))
 		return;
-	bool changed = state.place.memory ? call >= facts_at(search->tracker, call)->leaked_from
+	bool changed = state.place.memory ? call >= facts_at(search->tracker, call)->leaked_from &&
+						    !grows_stack(listing, call)
 					  : state.place.reg == convention.results[0] ||
 						    state.place.reg == convention.results[1] ||
 						    listing->object->go_table.start;
