@@ -227,6 +227,8 @@ int walk_closure(struct closure *closure, struct error *err)
 	for (size_t known = 0, named = 0;;) {
 		TRY(closure_settle(closure, err));
 		meet_members(&walk);
+		if (!walk.count)
+			return 0;
 		/* From the entry first, which gives the chains that are easiest to follow. */
 		struct step entry = { 0, closure->members->outline->head->entry };
 		reach_node(&walk, entry, entry);

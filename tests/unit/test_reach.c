@@ -116,10 +116,10 @@ TEST(a_changed_block_is_refused)
 	struct outline outline = outline_of((const void *)outline_of, &block);
 	for (uint64_t round = 0, seed = 5; round < 200; round++) {
 		size_t at = random_below(&seed, round % 2 ? sizeof(*outline.head) : block.length);
-		char change = (char)(1 + random_below(&seed, 127));
-		block.data[at] ^= change;
+		uint8_t change = (uint8_t)(1 + random_below(&seed, 127));
+		((uint8_t *)block.data)[at] ^= change;
 		assert_false(outline_open(&block, &outline));
-		block.data[at] ^= change;
+		((uint8_t *)block.data)[at] ^= change;
 	}
 	assert_true(outline_open(&block, &outline));
 }

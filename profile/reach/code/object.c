@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "profile/reach/code/decode.h"
 
+#define WORD_SIZE 8
 #define SEGMENTS_MAX 64
 #define SECTIONS_MAX 65536
 #define CODE_SPAN_LIMIT GIB
@@ -208,7 +209,8 @@ const char *object_open(const struct buf *content, struct object *out)
 			    out->header->e_ident[EI_DATA] != ELFDATA2LSB))
 		return "is for another processor";
 	size_t count = 0;
-	if (!out->header || elf_getphdrnum(out->elf, &count) < 0 || count > SEGMENTS_MAX ||
+	if (!out->header || (out->header->e_phoff | out->header->e_shoff) % WORD_SIZE ||
+	    elf_getphdrnum(out->elf, &count) < 0 || count > SEGMENTS_MAX ||
 	    !(out->segments = elf64_getphdr(out->elf)))
 		return "has damaged headers";
 	for (const Elf64_Phdr *segment = out->segments; segment < out->segments + count; segment++)

@@ -84,7 +84,7 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		return 0;
 	table[0]();
-	signal(SIGUSR1, by_handler);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = by_handler }, NULL);
 	raise(SIGUSR1);
 	atexit(at_exit);
 	pthread_t thread;
