@@ -98,7 +98,7 @@ static int find_reach(struct recording *recording, size_t index, const struct ou
 	AUTO(strv_free) struct strv wanted = { 0 };
 	strv_append(&wanted, &tool->programs);
 	struct reach_request request = { recording->analyser, outcome->files[0], &job->trace.usage,
-					 &wanted };
+					 &wanted, tool->programs.count > 0 };
 	TRY(traced_code_reach(&job->trace.code, request, &job->reach, err));
 
 	struct strv *unfound = &recording->unfound[tool - recording->project->manifest->tools];

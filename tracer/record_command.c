@@ -47,7 +47,7 @@ static int find_reach(const struct record_command_request *request, struct comma
 	AUTO(analyser_free) struct analyser *analyser = analyser_new((struct waiter){ 0 });
 	strv_append(&out->unfound, request->programs);
 	struct reach_request asked = { analyser, container ? container->outcome.files[0] : own_root,
-				       &out->traced.trace.usage, &out->unfound };
+				       &out->traced.trace.usage, &out->unfound, true };
 	request->feedback.progress("Reading the programs", 0, 0);
 	int r = traced_code_reach(&out->traced.trace.code, asked, &out->reach, err);
 	request->feedback.progress(NULL, 0, 0);

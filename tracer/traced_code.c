@@ -51,8 +51,8 @@ static int add_wanted(const struct view *view, struct reach_request request, str
 	STRV_EACH(name, &names) {
 		AUTO(free) char *path = view_find_program(view, name);
 		if (path)
-			TRY(analyser_add(request.analyser, view, &(struct program){ path }, out,
-					 err));
+			TRY(analyser_add(request.analyser, view, &(struct program){ path },
+					 request.with_shell, out, err));
 		else
 			strv_add(request.wanted, name);
 	}
@@ -73,7 +73,8 @@ int traced_code_reach(const struct traced_code *code, struct reach_request reque
 	STRV_EACH(cause, &code->hidden)
 		reach_add_cause(&ran, "%s", cause);
 	for (size_t i = 0; i < code->program_count; i++)
-		TRY(analyser_add(request.analyser, &view, &code->programs[i], &ran, err));
+		TRY(analyser_add(request.analyser, &view, &code->programs[i], request.with_shell,
+				 &ran, err));
 	if (!ran.unbounded.count)
 		reach_check(&ran, request.seen);
 	reach_merge(out, &ran);

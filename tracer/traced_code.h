@@ -21,6 +21,7 @@ struct reach_request {
 	int root; /* the workload's, or -1 if the tracer could not pass it on */
 	const struct usage *seen;
 	struct strv *wanted; /* further programs, by name or path; those that are found leave it */
+	bool with_shell; /* an unlisted tool has all of its calls, or no use for them */
 };
 
 /* Adds to `out`. */

@@ -25,7 +25,7 @@ struct job {
 	const struct view *view;
 	const char *name; /* of the program or script that was asked for */
 	struct reach *out;
-	bool in_shell;
+	bool with_shell;
 };
 
 static const struct program unseen;
@@ -162,16 +162,16 @@ static int add_file(struct job job, const char *path, const struct program *prog
 	TRY(walk_once(job, &closure, err));
 
 	AUTO(free)
-	char *shell = closure.starts_shell && !job.in_shell
+	char *shell = closure.starts_shell && job.with_shell
 			      ? view_find_program(job.view, SHELL_PATH)
 			      : NULL;
-	job.in_shell = true;
+	job.with_shell = false;
 	return shell ? add_file(job, shell, &unseen, 0, err) : 0;
 }
 
 int analyser_add(struct analyser *analyser, const struct view *view, const struct program *program,
-		 struct reach *out, struct error *err)
+		 bool with_shell, struct reach *out, struct error *err)
 {
-	return add_file((struct job){ analyser, view, program->path, out }, program->path, program,
-			0, err);
+	return add_file((struct job){ analyser, view, program->path, out, with_shell },
+			program->path, program, 0, err);
 }

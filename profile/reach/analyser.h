@@ -16,8 +16,12 @@ RETURNS_NONNULL struct analyser *analyser_new(struct waiter waiter);
 void analyser_free(struct analyser *analyser);
 AUTO_POINTER(struct analyser, analyser_free)
 
-/* Adds to `out`. A file that cannot be read or bounded is a cause in it, and no error. */
+/*
+ * Adds to `out`, and `with_shell` also the reach of the shell if the program starts that. A file
+ * that cannot be read or bounded is a cause in it, and no error.
+ */
 MUST_CHECK int analyser_add(struct analyser *analyser, const struct view *view,
-			    const struct program *program, struct reach *out, struct error *err);
+			    const struct program *program, bool with_shell, struct reach *out,
+			    struct error *err);
 
 void program_free(struct program *program);

@@ -130,7 +130,8 @@ static void adopt_orphans(struct draft *draft)
 
 void draft_finish(struct draft *draft, struct buf *block)
 {
-	adopt_orphans(draft);
+	if (!(draft->head.traits & OUTLINE_HAS_LITTER))
+		adopt_orphans(draft);
 	AUTO(free) struct edge *edges = sort_edges(draft);
 	while (draft->texts.length % 8)
 		buf_add(&draft->texts, "", 1);

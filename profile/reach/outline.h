@@ -20,6 +20,7 @@ enum outline_trait {
 	OUTLINE_PYTHON = 1 << 5, /* it is the interpreter, which works out where its modules are */
 	OUTLINE_LIBC = 1 << 6,
 	OUTLINE_LOADER = 1 << 7, /* it finds parts of libc by name, with no dlsym() */
+	OUTLINE_HAS_LITTER = 1 << 8, /* code that nothing is seen to lead to is known to be dead */
 };
 
 enum edge_kind {

@@ -13,31 +13,37 @@ def audit(project, code, *flags, status=1):
     return project.json("audit", *flags, "run_shell", json.dumps({"command": f"python3 -c '{code}'"}), status=status)
 
 
+QUEUE = 'ctypes.CDLL(None).mq_unlink(b"/none")'
+
+
 def attempts(*statements):
-    return "import os,socket\n" + "".join(f"try: {statement}\nexcept OSError: pass\n" for statement in statements)
+    return "import ctypes,socket\n" + "".join(f"try: {statement}\nexcept OSError: pass\n" for statement in statements)
 
 
 def test_a_clean_call_has_no_denial(on_engine):
     result = on_engine.json("audit", "read_file", '{"path": "/etc/group"}')
-    assert result["denials"] == [] and "rseq" in result["fallbacks"] and "sandbox" in result["result"]["output"]
+    assert result["denials"] == [] and "sandbox" in result["result"]["output"]
+    result = audit(on_engine, "import threading; threading.Thread().start()", status=0)
+    assert result["denials"] == [] and result["fallbacks"] == ["clone3"]
 
 
 def test_each_denial_is_explained(on_engine):
-    code = attempts(*["socket.socket(2, 2)"] * 3, "os.sched_setaffinity(0, [0])", "__import__(\"pwd\").getpwuid(0)")
+    code = attempts(*["socket.socket(2, 2)"] * 3, QUEUE, "__import__(\"pwd\").getpwuid(0)")
     guarded, missing, look_up = audit(on_engine, code)["denials"]
     assert (guarded["call"][:17], guarded["count"], guarded["errno"]) == ("socket(AF_INET, 0", 3, 1)
     assert guarded["program"].startswith("/usr/bin/python3") and "(socket)" in guarded["stack"][0]
     assert [denial["risk"] for denial in (guarded, missing, look_up)] == ["guarded call", "missing ability", "harmless look-up"]
-    assert (guarded["allow"]["ability"], missing["allow"]["ability"]) == ("network", "scheduling")
+    assert (guarded["allow"]["ability"], missing["allow"]["ability"]) == ("network", "message-queues")
 
 
 def test_allow_adds_an_entry_and_keeps_the_rest_as_written(project):
+    project.save(allow=[{"ability": "local-ipc", "reason": "it was here"}]).run("generate")
     path = project.dir / "snug.json"
     before = "\ufeff// mine\r\n" + path.read_text().replace("\n", "\r\n")
     path.write_bytes(before.encode())
-    code = attempts("os.sched_setaffinity(0, [0])", "socket.socket()")
-    assert len(audit(project, code, "--allow", "--reason", 'it "pins"')["added"]) == 1
-    entry = ',\r\n    { "ability": "scheduling", "tools": [ "run_shell" ], "reason": "it \\"pins\\"" }'
+    code = attempts(QUEUE, "socket.socket()")
+    assert len(audit(project, code, "--allow", "--reason", 'it "queues"')["added"]) == 1
+    entry = ',\r\n    { "ability": "message-queues", "tools": [ "run_shell" ], "reason": "it \\"queues\\"" }'
     after = path.read_bytes().decode()
     assert entry in after and after.replace(entry, "") == before
     assert [denial["syscall"] for denial in audit(project, code)["denials"]] == ["socket"]
@@ -45,7 +51,7 @@ def test_allow_adds_an_entry_and_keeps_the_rest_as_written(project):
 
 
 def test_a_hang_is_explained(project):
-    result = audit(project.save(limits={"timeout": 2}), "import os\nwhile 1:\n try: os.getsid(0)\n except OSError: pass")
+    result = audit(project.save(limits={"timeout": 2}), f"import ctypes\nwhile 1: {QUEUE}")
     assert result["denials"][0]["count"] > 100 and "timed out" in result["notes"][0]
 
 

@@ -97,10 +97,10 @@ def test_an_answer_cannot_fill_the_host_s_memory(project, opening, count):
 
 def test_a_newer_lock_is_refused_and_kept(project):
     lock = project.dir / "snug.lock"
-    lock.write_text(lock.read_text().replace('"format": 1', '"format": 2'))
+    lock.write_text(lock.read_text().replace('"format": 2', '"format": 3'))
     before = project.products()
     for verb in ("record", "generate", "verify"):
-        assert "format 2 is newer" in project.run(verb, status=2).stderr
+        assert "format 3 is newer" in project.run(verb, status=2).stderr
     assert project.products() == before
 
 

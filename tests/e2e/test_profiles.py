@@ -85,8 +85,9 @@ def test_fields_are_read_as_each_engine_reads_them(save):
 def test_why_gives_the_origin_tools_and_stack(recorded):
     result = recorded.json("why", "getdents64")
     assert (result["origin"], result["uses"][0]["program"]) == ("observed", "/usr/bin/ls") and result["uses"][0]["stack"]
-    assert recorded.json("why", "symlinkat")["tools"] == ["write_file", "run_shell"]
-    assert "asyncio" in recorded.run("why", "socketpair").stdout
+    assert [recorded.json("why", name)["tools"] for name in ("symlinkat", "brk")] == [
+        ["run_shell"], ["read_file", "write_file", "run_shell"]]
+    assert "by run_shell, in /usr/bin/python3" in recorded.run("why", "socketpair").stdout
     assert 'did you mean "ptrace"' in recorded.run("why", "ptrcae", status=2).stderr
 
 

@@ -112,6 +112,10 @@ def test_go_is_bounded_with_or_without_its_symbols(tmp_path, record):
     assert ["(syscall.symlinkat)" in call["chain"][0] for call in stripped["reach"] if call["syscall"] == "symlinkat"] == [True]
 
 
+def test_dead_code_in_libc_lets_no_program_fork(record):
+    assert not {"clone", "fork", "vfork"} & record("cat")["allowed"]
+
+
 def test_a_name_decides_nothing(tmp_path):
     for name in ("app", "entrypoint", "libc.so.6"):
         snug("record", "-o", tmp_path / f"{name}.json", "--", shutil.copy(PROGRAMS / "scenes", tmp_path / name), "clock")

@@ -62,7 +62,7 @@ def test_the_lock_has_arguments_and_stacks(recorded):
     listing = next(call for call in calls if call["syscall"] == "getdents64")
     assert listing["program"] == "/usr/bin/ls" and "readdir" in listing["stack"][1]
     assert any("O_CREAT" in call.get("meaning", "") for call in calls)
-    assert lock["format"] == 1 and lock["image"]["layers"] and lock["exact"] is False
+    assert lock["format"] == 2 and lock["image"]["layers"] and lock["exact"] is False
 
 
 @pytest.mark.parametrize("case, cause", [
@@ -139,13 +139,13 @@ def test_local_ipc_opens_unix_sockets_only_to_a_tool_that_uses_them(tmp_path, re
 
 
 def test_entries_can_be_limited_to_tools_and_generate_needs_no_engine(project):
-    project.save(allow=[{"syscalls": ["msgget"], "tools": ["read_file"], "reason": "queues"}],
+    project.save(allow=[{"syscalls": ["msgget", "mkdir"], "tools": ["read_file"], "reason": "queues"}],
                  deny=[{"ability": "change-files", "tools": ["run_shell"], "reason": "read only"}])
     snug("-C", project.dir, "generate", env={"PATH": "/none"})
     read, shell, every = (allowed(project.dir / name)
                           for name in ("seccomp/read_file.json", "seccomp/run_shell.json", "seccomp.json"))
     assert "msgget" in read & every and "msgget" not in shell
-    assert "mkdir" not in shell and "mkdir" in every
+    assert "mkdir" not in shell and "mkdir" in every and "rmdir" not in every
 
 
 def test_a_removed_tool_loses_its_profile(project):
@@ -196,7 +196,7 @@ def test_a_moved_tag_is_noticed_and_repin_takes_only_a_harmless_rebuild(tmp_path
     assert "| `main` | gained | `sched_setaffinity` | `in /usr/bin/python3" in markdown
     gained = {call["syscall"]: call for call in project.json("record")["tools"][0]["gained"]}
     assert "sched_setaffinity" in gained["sched_setaffinity"]["stack"][0]
-    assert gained["sched_setparam"]["origin"] == "ability"
+    assert gained["sched_setparam"]["origin"] == "reachable"
     build("pass", 4)
     assert "lost sched_setaffinity was in /usr/bin/python3" in project.run("record").stdout
 

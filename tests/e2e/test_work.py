@@ -152,8 +152,8 @@ def test_an_ordinary_user_gets_the_same_protection(hostile_recorded, visitor):
 
 @pytest.fixture
 def reader(tmp_path, engine):
-    """A tool whose case changes no file."""
-    return Project(tmp_path / "project", {**hostile.manifest("say=a"), "allow": []}, engine).record()
+    """A tool whose case changes no file. It is exact, since one that starts programs would get change-files."""
+    return Project(tmp_path / "project", {**hostile.manifest("say=a"), "allow": []}, engine).record("--exact")
 
 
 def test_a_tool_without_change_files_cannot_change_work(reader, work):

@@ -6,7 +6,7 @@ import os
 import pytest
 from support import SNUG, fill_disk, sh, snug
 
-DENIED = ("audit", "--allow", "--reason", "test", "run_shell", '{"command": "taskset -c 0 true"}')
+DENIED = ("audit", "--allow", "--reason", "test", "run_shell", '{"command": "ipcmk -Q"}')
 
 
 def files_of(project):
@@ -16,7 +16,7 @@ def files_of(project):
 @pytest.mark.parametrize("name, argv", [("seccomp.json", ["generate"]), ("seccomp/run_shell.json", ["generate"]),
                                         ("seccomp", ["generate"]), ("snug.lock", ["record"]), ("snug.json", DENIED)])
 def test_a_link_among_the_project_s_files_is_refused(project, tmp_path, name, argv):
-    project.save(allow=[{"syscalls": ["mlock"], "reason": "so that every profile changes"}])
+    project.save(allow=[{"syscalls": ["msgsnd"], "reason": "so that every profile changes"}])
     if name == "snug.json":
         project.run("generate")
     (project.dir / name).rename(tmp_path / "target")
@@ -42,7 +42,7 @@ def test_allow_on_a_full_disk_changes_nothing(recorded, small_disk, engine):
 
 @pytest.mark.plain_only("LeakSanitizer does not work under strace")
 def test_a_move_that_fails_puts_the_others_back(project):
-    project.save(allow=[{"syscalls": ["mlock"], "reason": "so that every profile changes"}])
+    project.save(allow=[{"syscalls": ["msgsnd"], "reason": "so that every profile changes"}])
     before = files_of(project)
     faults = ["-e", "inject=renameat2:error=EIO:when=3", "-e", "inject=rename:error=EIO"]
     done = sh("strace", "-o", "/dev/null", *faults, SNUG, *project.argv("generate"), check=False)

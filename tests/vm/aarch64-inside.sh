@@ -1,5 +1,5 @@
 #!/bin/sh
-# The emulated aarch64 machine's init: the tracer's scenes, then record, verify and call.
+# The emulated aarch64 machine's init: the tracer's scenes and reach, then record, verify and call.
 set -eu
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin TERM=dumb
 
@@ -36,11 +36,21 @@ scene own-filter 0 fsync fchmod flock
 scene cpus 0 sched_getaffinity
 scene untraced 0 fchmod
 
+# A call outside the reach, or a number that was not followed, leaves it without a bound.
+for command in 'scenes children' 'scenes thread' 'ls -lR /etc' 'cp -a /etc copy' 'sort --parallel=2 /init' \
+	'flock lock nice taskset 1 setpriv --reuid 9 id -u' 'ipcmk -Q' 'timeout 9 sleep 0.1' 'umoci ls --layout /image'; do
+	# shellcheck disable=SC2086
+	snug record -o reach.json -- $command 2>&1 >/dev/null | tee notes
+	grep -q 'snug: wrote' notes
+	if grep -q 'stand in' notes; then exit 1; fi
+done
+
 snug init oci:/image
 sed -i 's/"entrypoint"/"limits": {"memory": "64m", "cpus": 1}, &/' snug.json
 for runtime in crun runc; do
 	export SNUG_RUNTIME=$runtime
-	snug record
+	snug record | tee notes
+	if grep -q 'stand in' notes; then exit 1; fi
 	snug verify
 	snug call run_shell '{"command": "sh -c \"mkdir a; cp -r /etc a; tar czf t a; find a | sort | tail -1\""}' |
 		grep '^{"output":"a/etc/'

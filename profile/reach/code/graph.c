@@ -110,7 +110,12 @@ static uint32_t traits_of(const struct object *object)
 					"Java_com_sun_jna_Native_findSymbol",
 					"Java_com_kenai_jffi_Foreign_dlsym"),
 				  true);
-	return OUTLINE_CODE | (loads ? OUTLINE_LOADS : 0) | (foreign ? OUTLINE_FOREIGN_CALLS : 0) |
+	/* glibc is linked whole, and on x86-64 one instruction holds each address that it takes. */
+	bool has_litter = decode_machine == EM_X86_64 &&
+			  has_symbol(object, TEXTS("gnu_get_libc_version"), true) &&
+			  object_tag(object, DT_SONAME);
+	return OUTLINE_CODE | (has_litter ? OUTLINE_HAS_LITTER : 0) | (loads ? OUTLINE_LOADS : 0) |
+	       (foreign ? OUTLINE_FOREIGN_CALLS : 0) |
 	       (has_symbol(object, TEXTS("Py_Initialize"), true) ? OUTLINE_PYTHON : 0) |
 	       (has_symbol(object, TEXTS("__libc_start_main"), true) ? OUTLINE_LIBC : 0) |
 	       (has_symbol(object, TEXTS("_dl_debug_state", "__dls3"), true) ? OUTLINE_LOADER : 0);
