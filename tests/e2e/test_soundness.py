@@ -48,8 +48,11 @@ def test_no_program_makes_a_call_outside_its_reach(tmp_path, yard):
 
 
 QUICK = "posix selectors shutil fcntl resource asyncio.test_locks asyncio.test_pep492 pty".split()
-FULL = QUICK + """os subprocess asyncio signal threading mmap select poll tempfile pathlib fileio time ioctl openpty wait3 wait4
-    fork1 glob tarfile zipfile sqlite3 faulthandler concurrent_futures logging io uuid dbm grp pwd""".split()
+# The rest of asyncio, and logging, need sockets to start at all.
+FULL = QUICK + """os subprocess signal threading mmap select poll tempfile pathlib fileio time openpty wait3 wait4 fork1 glob
+    tarfile zipfile faulthandler io uuid dbm grp pwd posixpath file threadsignals""".split() + [
+    "asyncio.test_" + name for name in """futures futures2 context protocols queues proactor_events runners selector_events
+    sslproto ssl threads sendfile transports timeouts taskgroups waitfor subprocess tasks""".split()]
 
 
 def passing(yard, profile, module):
@@ -58,7 +61,8 @@ def passing(yard, profile, module):
     name = f"snug-test-{uuid.uuid4().hex}"
     try:
         done = sh("docker", "run", "--rm", "--name", name, "--network", "none", "--user", "65534", "--cap-drop", "ALL",
-                  "--security-opt", "no-new-privileges", "-v", f"{PROGRAMS}:/p:ro", "-w", "/tmp",
+                  "--security-opt", "no-new-privileges", "--memory", "2g", "--pids-limit", "2000",
+                  "-v", f"{PROGRAMS}:/p:ro", "-w", "/tmp",
                   *(["--security-opt", f"seccomp={profile}", yard] if profile else [yard, "/p/without"]),
                   "sh", "-c", f"python3 -m test --timeout 600 --junit-xml x {module} >/dev/null 2>&1; cat x",
                   timeout=900, check=False)
