@@ -93,6 +93,13 @@ def test_what_cannot_be_bounded_gets_whole_abilities_and_says_why(tmp_path, reco
         "record", "-o", tmp_path / "again", "--", program(app, body)).stderr
 
 
+def test_a_number_that_equals_an_address_within_a_function_loses_no_bound(tmp_path, record):
+    body = r"""long r = SYS_munlockall;
+        if (argc > 1) __asm__ volatile("1: syscall; .pushsection .data; .quad 1b; .popsection" : "+a"(r) : : "rcx", "r11")"""
+    result = record(program(tmp_path / "app", body))
+    assert result["unbounded"] == [] and "munlockall" in result["reached"]
+
+
 def test_a_foreign_function_library_counts_once_it_is_loaded(record):
     plain = record("/usr/bin/python3", "-Sc", "pass")
     assert plain["unbounded"] == [] and "msync" in plain["reached"]

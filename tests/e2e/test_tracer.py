@@ -10,7 +10,7 @@ import signal
 import subprocess
 
 import pytest
-from support import PROGRAMS, SNUG, allowed, command_project, docker, sh, snug, snug_json, wait_until
+from support import PROGRAMS, SNUG, allowed, command_project, docker, sh, snug, snug_json
 
 SCENES, CALLS = PROGRAMS / "scenes", PROGRAMS / "calls"
 

@@ -280,6 +280,15 @@ static void found_entry(struct search *search, enum source_kind kind, struct sta
 				       state.at, 0, at_call(state.place) });
 }
 
+/* Any number may happen to equal such an address, but no function begins there. */
+static bool is_midway(const struct listing *listing, uint64_t at)
+{
+	uint64_t before = listing_previous(listing, at);
+	return !(listing_mark(listing, at) & MARK_FUNCTION) &&
+	       (listing->object->go_table.start || listing_is(listing, before, FLOW_ON) ||
+		listing_is(listing, before, FLOW_BRANCH));
+}
+
 static void visit(struct search *search, struct state state)
 {
 	const struct listing *listing = search->listing;
@@ -306,7 +315,8 @@ static void visit(struct search *search, struct state state)
 		return;
 	/* A label that a computed jump leads to, or else a function that a pointer does. */
 	bool is_label = !(mark & MARK_FUNCTION) && from_computed_jumps(search, state.at, state);
-	if ((mark & MARK_TAKEN) ? !is_label || !entered : !is_label)
+	if ((mark & MARK_TAKEN) ? !entered || !(is_label || is_midway(listing, state.at))
+				: !is_label)
 		found_entry(search,
 			    mark & (MARK_TAKEN | MARK_FUNCTION) ? SOURCE_TAKEN : SOURCE_UNKNOWN,
 			    state);
