@@ -11,6 +11,8 @@
 #define STACK 31
 #define REGISTERS 32
 #define NO_REGISTER (-1)
+#define LOAD_FROM_X27 0xb9400360
+#define LOAD_MASK 0xbfffffe0 /* any register, of either width */
 
 const struct convention convention = {
 	8, { 0, 1, 2, 3, 4, 5 }, { 0, 1, 2, 3, 4, 5 }, { 0, 1 }, STACK, FRAME,
@@ -22,6 +24,9 @@ struct decoder {
 	cs_insn *it;
 	/* An address takes two instructions, with branches between. So two pages are remembered. */
 	uint64_t pages[REGISTERS][MENTIONS_MAX];
+	/* What comes straight after a register got its page can mean no other. */
+	int16_t last_paged;
+	uint64_t after_paging;
 };
 
 struct decoder *decoder_new(bool fixed)
@@ -117,7 +122,11 @@ static enum flow flow_of(const cs_insn *it)
 
 static void note_page(struct decoder *decoder, int16_t reg, uint64_t page)
 {
-	if (reg == NO_REGISTER || !page || decoder->pages[reg][0] == page)
+	if (reg == NO_REGISTER || !page)
+		return;
+	decoder->last_paged = (int16_t)(decoder->it->id == ARM64_INS_ADRP ? reg : NO_REGISTER);
+	decoder->after_paging = decoder->it->address + LENGTH;
+	if (decoder->pages[reg][0] == page)
 		return;
 	decoder->pages[reg][1] = decoder->pages[reg][0];
 	decoder->pages[reg][0] = page;
@@ -126,8 +135,19 @@ static void note_page(struct decoder *decoder, int16_t reg, uint64_t page)
 static void mention(const struct decoder *decoder, int16_t reg, uint64_t offset,
 		    struct instruction *out)
 {
-	for (size_t i = 0; reg != NO_REGISTER && i < MENTIONS_MAX; i++)
+	bool certain = reg == decoder->last_paged && decoder->it->address == decoder->after_paging;
+	for (size_t i = 0; reg != NO_REGISTER && i < (certain ? 1 : MENTIONS_MAX); i++)
 		out->mentions[i] = decoder->pages[reg][i] ? decoder->pages[reg][i] + offset : 0;
+}
+
+/* Up to 1.19, Go puts a variable's whole address in x27 and reads it in the next instruction. */
+static bool is_go_load(const cs_insn *it, struct bytes at)
+{
+	uint32_t next = 0;
+	if (it->id == ARM64_INS_ADD && at.length >= 2 * sizeof(next) &&
+	    it->detail->arm64.operands[0].reg == ARM64_REG_X27)
+		memcpy(&next, at.data + LENGTH, sizeof(next));
+	return (next & LOAD_MASK) == LOAD_FROM_X27;
 }
 
 /* Capstone may not know an extension. None of those leaves a function, but zeros are no code. */
@@ -154,7 +174,7 @@ struct instruction decode(struct decoder *decoder, struct bytes at)
 		mention(decoder, register_of(first + 1), immediate_of(last), &out);
 	else if (memory && !memory->mem.index)
 		mention(decoder, number_of(memory->mem.base), (uint64_t)memory->mem.disp, &out);
-	out.loads = id == ARM64_INS_LDR || id == ARM64_INS_LDRSW;
+	out.loads = id == ARM64_INS_LDR || id == ARM64_INS_LDRSW || is_go_load(decoder->it, at);
 	return out;
 }
 
