@@ -6,7 +6,6 @@
 #include "profile/reach/code/decode.h"
 
 #include <elf.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define MEMBERS_MAX 4096
@@ -23,8 +22,8 @@ static void add_library_folder(struct closure *closure, const char *path)
 static void add_musl_folders(struct closure *closure)
 {
 	AUTO(free)
-	char *path = xasprintf("/etc/ld-musl-%s.path", abis[ABI_NATIVE].name), *real = NULL;
-	AUTO(fd_close) int fd = view_open(closure->view, path, &real);
+	char *path = xasprintf("/etc/ld-musl-%s.path", abis[ABI_NATIVE].name);
+	AUTO(fd_close) int fd = view_open(closure->view, path);
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(strv_free) struct strv folders = { 0 };
 	if (fd >= 0 && fd_read_all(fd, PATH_LIST_LIMIT, &text) == 0)
@@ -43,8 +42,7 @@ int closure_init(struct closure *closure, struct error *err)
 		add_library_folder(closure, folder);
 	add_musl_folders(closure);
 
-	AUTO(free) char *real = NULL;
-	AUTO(fd_close) int fd = view_open(closure->view, "/etc/ld.so.cache", &real);
+	AUTO(fd_close) int fd = view_open(closure->view, "/etc/ld.so.cache");
 	struct stored *index;
 	if (fd < 0)
 		return 0;
@@ -83,29 +81,33 @@ static int join(struct closure *closure, struct member *member, struct member li
 
 int closure_add(struct closure *closure, const char *path, struct member like, struct error *err)
 {
-	AUTO(free) char *real = NULL;
-	AUTO(fd_close) int fd = view_open(closure->view, path, &real);
+	AUTO(view_file_free) struct view_file file = { 0 };
+	AUTO(fd_close) int fd = -1;
+	int r = view_find(closure->view, path, &file);
+	like.stored = r < 0 ? NULL : store_known_code(closure->store, &file.status);
+	if (r == 0 && !like.stored)
+		r = fd = view_file_open(&file);
 	bool certain = like.rank || (like.roles & (MEMBER_PROGRAM | MEMBER_LOADER));
-	if (fd < 0 && (certain || fd == -EACCES) && like.loaded)
+	if (r < 0 && (certain || r == -EACCES) && like.loaded)
 		reach_add_cause(closure->reach, "%s: cannot read %s: %s", closure->name, path,
-				strerror(-fd));
-	struct stat status;
-	if (fd < 0 || fstat(fd, &status) < 0 || (!(like.roles & MEMBER_PROGRAM) && !is_native(fd)))
+				strerror(-r));
+	if (r < 0 || !(like.stored || (like.roles & MEMBER_PROGRAM) || is_native(fd)))
 		return 0;
 	for (size_t i = 0; i < closure->count; i++)
-		if (text_equal(closure->members[i].path, real))
+		if (text_equal(closure->members[i].path, file.path))
 			return join(closure, &closure->members[i], like);
 
 	if (closure->count == MEMBERS_MAX ||
-	    (closure->count && closure->size + (uint64_t)status.st_size > SIZE_LIMIT)) {
+	    (closure->count && closure->size + (uint64_t)file.status.st_size > SIZE_LIMIT)) {
 		reach_add_cause(closure->reach,
 				"%s: can load more than the limit of %d files or 4g", closure->name,
 				MEMBERS_MAX);
 		return 1;
 	}
-	closure->size += (uint64_t)status.st_size;
-	TRY(store_request(closure->store, fd, &like.stored, err));
-	like.path = MOVE(real);
+	closure->size += (uint64_t)file.status.st_size;
+	if (!like.stored)
+		TRY(store_request(closure->store, fd, &like.stored, err));
+	like.path = xstrdup(file.path);
 	*APPEND(closure->members, closure->count) = like;
 	return 1;
 }

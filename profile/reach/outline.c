@@ -82,6 +82,8 @@ uint32_t draft_text(struct draft *draft, const char *text)
 
 void draft_edge(struct draft *draft, uint32_t from, struct edge edge)
 {
+	if (edge.kind >= EDGE_IMPORT && edge.kind < EDGE_NEEDED)
+		edge.number = SYMBOL_HASH(draft->texts.data + edge.value);
 	*APPEND(draft->edges, draft->head.edge_count) = (struct draft_edge){ from, edge };
 }
 

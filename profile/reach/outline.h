@@ -6,6 +6,8 @@
 
 #include "base/buf.h"
 
+#include <libelf.h>
+
 /* Its edges hold whenever the file is loaded. */
 #define ROOT_NODE 0
 
@@ -39,8 +41,11 @@ enum edge_kind {
 	EDGE_KINDS
 };
 
+#define EDGE_NUMBER_BITS 28
+
+/* The `number` of an edge that names a symbol is the name's SYMBOL_HASH(). */
 struct edge {
-	uint16_t kind, number;
+	uint32_t kind : 4, number : EDGE_NUMBER_BITS;
 	uint32_t value;
 };
 
@@ -74,6 +79,8 @@ struct outline {
 	const struct export *exports;
 	const char *texts;
 };
+
+#define SYMBOL_HASH(name) (elf_gnu_hash(name) & ((1U << EDGE_NUMBER_BITS) - 1))
 
 /* False unless the block is whole and every index in it is in range. */
 bool outline_open(const struct buf *block, struct outline *out);

@@ -8,10 +8,11 @@
 #include "base/text.h"
 #include "profile/reach/reader.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <search.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,6 +24,7 @@
 
 struct stored {
 	struct buf block;
+	bool is_mapped; /* the block is the cache's file */
 	struct outline outline;
 	struct reader reader;
 	char *path; /* where it goes in the cache once it is read */
@@ -83,7 +85,10 @@ void store_free(struct store *store)
 		return;
 	for (size_t i = 0; i < store->count; i++) {
 		reader_end(&store->all[i]->reader);
-		buf_free(&store->all[i]->block);
+		if (store->all[i]->is_mapped)
+			munmap(store->all[i]->block.data, store->all[i]->block.length);
+		else
+			buf_free(&store->all[i]->block);
 		free(store->all[i]->path);
 		free(store->all[i]);
 	}
@@ -108,17 +113,26 @@ static struct stored *fail(struct stored *stored, const char *problem)
 	return stored;
 }
 
+/* A file of the cache is replaced or deleted, but never changed, so it is safe to map. */
 static struct stored *load(struct store *store, const char *path)
 {
-	struct error ignored;
-	AUTO(buf_free) struct buf block = { 0 };
-	struct outline outline;
-	if (file_read(path, BLOCK_LIMIT, &block, &ignored) < 0 || !outline_open(&block, &outline))
+	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct stat file;
+	if (fd < 0 || fstat(fd, &file) < 0 || (uint64_t)file.st_size > BLOCK_LIMIT)
 		return NULL;
+	struct buf block = { .length = (size_t)file.st_size };
+	block.data = mmap(NULL, block.length, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+	if (block.data == MAP_FAILED)
+		return NULL;
+	struct outline outline;
+	if (!outline_open(&block, &outline)) {
+		munmap(block.data, block.length);
+		return NULL;
+	}
 	struct stored *stored = stored_new(store);
-	stored->outline = outline;
 	stored->block = block;
-	block = (struct buf){ 0 };
+	stored->is_mapped = true;
+	stored->outline = outline;
 	return stored;
 }
 
@@ -227,6 +241,23 @@ static char *alias_of(const struct store *store, const struct stat *file)
 				   file->st_ctim.tv_sec, file->st_ctim.tv_nsec);
 }
 
+static struct stored *find_alias(struct store *store, char *alias)
+{
+	struct stored *stored = alias ? recall(store, alias) : NULL;
+	if (alias && !stored && (stored = load(store, alias)))
+		remember(store, alias, stored);
+	return stored;
+}
+
+struct stored *store_known_code(struct store *store, const struct stat *file)
+{
+	AUTO(free) char *alias = store->dir ? alias_of(store, file) : NULL;
+	struct stored *stored = find_alias(store, alias);
+	return stored && !stored->reader.pid && (stored->outline.head->traits & OUTLINE_CODE)
+		       ? stored
+		       : NULL;
+}
+
 int store_request(struct store *store, int fd, struct stored **out, struct error *err)
 {
 	if (!store->dir)
@@ -237,10 +268,9 @@ int store_request(struct store *store, int fd, struct stored **out, struct error
 		return 0;
 	}
 	AUTO(free) char *alias = alias_of(store, &file);
-	if (alias && (*out = recall(store, alias)))
+	if ((*out = find_alias(store, alias)))
 		return 0;
-	if (!alias || !(*out = load(store, alias)))
-		TRY(request_content(store, fd, alias, out, err));
+	TRY(request_content(store, fd, alias, out, err));
 	if (alias)
 		remember(store, alias, *out);
 	return 0;

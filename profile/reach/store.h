@@ -5,6 +5,7 @@
 #include "profile/reach/outline.h"
 
 #include <poll.h>
+#include <sys/stat.h>
 
 struct stored;
 
@@ -17,6 +18,9 @@ struct waiter {
 /* `waiter` may be zero. */
 RETURNS_NONNULL struct store *store_new(struct waiter waiter);
 void store_free(struct store *store);
+
+/* The entry of a file that is known to be this processor's code and need not be opened, or NULL. */
+struct stored *store_known_code(struct store *store, const struct stat *file);
 
 /* Starts on an open file. The entry belongs to the store. */
 MUST_CHECK int store_request(struct store *store, int fd, struct stored **out, struct error *err);

@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -29,7 +28,7 @@ static int open_beneath(const struct view *view, const char *path, int flags)
 	return fd < 0 ? -errno : (int)fd;
 }
 
-static char *kernel_path(int fd)
+char *fd_path(int fd)
 {
 	char path[PATH_MAX] = "";
 	AUTO(free) char *link = xasprintf("/proc/self/fd/%d", fd);
@@ -38,26 +37,44 @@ static char *kernel_path(int fd)
 
 static char *true_path(const struct view *view, int fd)
 {
-	AUTO(free) char *root = kernel_path(view->root), *path = kernel_path(fd);
-	const char *inside = text_after(path, root);
+	AUTO(free) char *path = fd_path(fd);
+	const char *inside = text_after(path, view->root_path);
 	return xstrdup(inside && *inside == '/' ? inside : path);
 }
 
-int view_open(const struct view *view, const char *path, char **real)
+int view_find(const struct view *view, const char *path, struct view_file *out)
 {
-	/* Opening a device can have effects, and the files of /proc, which can block, have no size.
-	 */
+	/* Opening a device can have effects. The files of /proc, which can block, have no size. */
 	AUTO(fd_close) int handle = open_beneath(view, path, O_PATH);
 	TRY(handle);
-	struct stat status;
-	if (fstat(handle, &status) < 0 || !S_ISREG(status.st_mode) || !status.st_size)
+	if (fstat(handle, &out->status) < 0 || !S_ISREG(out->status.st_mode) ||
+	    !out->status.st_size)
 		return -ENOEXEC;
-	AUTO(free) char *link = xasprintf("/proc/self/fd/%d", handle);
+	out->path = true_path(view, handle);
+	out->handle = handle;
+	handle = -1;
+	return 0;
+}
+
+int view_file_open(const struct view_file *file)
+{
+	AUTO(free) char *link = xasprintf("/proc/self/fd/%d", file->handle);
 	int fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-	*real = true_path(view, handle);
-	return fd;
+	return fd < 0 ? -errno : fd;
+}
+
+void view_file_free(struct view_file *file)
+{
+	if (file->path)
+		close(file->handle);
+	free(file->path);
+}
+
+int view_open(const struct view *view, const char *path)
+{
+	AUTO(view_file_free) struct view_file file = { 0 };
+	TRY(view_find(view, path, &file));
+	return view_file_open(&file);
 }
 
 char *view_folder(const struct view *view, const char *path)

@@ -5,14 +5,12 @@
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <libelf.h>
 
 #define BUCKETS (1 << 16)
 #define FRAMES_MAX 10
 
 struct definition {
-	const struct export *export;
-	uint32_t member, next;
+	uint32_t hash, member, export, next;
 };
 
 /* What the walk knows of a member. */
@@ -140,12 +138,16 @@ static void lose_bound(struct walk *walk, struct step at)
 static void bind(struct walk *walk, struct step at, const struct edge *edge)
 {
 	const char *name = member_at(walk, at)->outline->texts + edge->value;
-	uint32_t hash = (uint32_t)elf_gnu_hash(name);
-	for (uint32_t i = walk->buckets[hash % BUCKETS]; i; i = walk->definitions[i].next) {
-		const struct export *export = walk->definitions[i].export;
-		struct step target = { walk->definitions[i].member, export->node };
-		if (export->hash != hash ||
-		    strcmp(member_at(walk, target)->outline->texts + export->name, name) != 0)
+	for (uint32_t i = walk->buckets[edge->number % BUCKETS]; i; i = walk->definitions[i].next) {
+		const struct definition *each = &walk->definitions[i];
+		if (each->hash != edge->number)
+			continue;
+		const struct outline *outline = walk->closure->members[each->member].outline;
+		const struct export *export = &outline->exports[each->export];
+		struct step target = { each->member, export->node };
+		bool is_done = walk->members[target.member].parents[target.node].member;
+		if ((is_done && !export->takes_number) ||
+		    strcmp(outline->texts + export->name, name) != 0)
 			continue;
 		if (export->takes_number && edge->kind == EDGE_IMPORT)
 			lose_bound(walk, at);
@@ -186,7 +188,7 @@ static void meet_members(struct walk *walk)
 		for (uint32_t i = 0; i < outline->head->export_count; i++) {
 			uint32_t *bucket = &walk->buckets[outline->exports[i].hash % BUCKETS];
 			*APPEND(walk->definitions, walk->definition_count) =
-				(struct definition){ &outline->exports[i], index, *bucket };
+				(struct definition){ outline->exports[i].hash, index, i, *bucket };
 			*bucket = (uint32_t)walk->definition_count - 1;
 		}
 	}

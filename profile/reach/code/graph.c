@@ -79,8 +79,7 @@ static void add_exports(struct graph *graph)
 		if (symbol->st_shndx != SHN_UNDEF &&
 		    (listing_mark(graph->listing, symbol->st_value) & MARK_EXPORTED))
 			*APPEND(draft->exports, draft->head.export_count) =
-				(struct export){ draft_text(draft, name),
-						 (uint32_t)elf_gnu_hash(name),
+				(struct export){ draft_text(draft, name), SYMBOL_HASH(name),
 						 graph_node(graph, symbol->st_value) };
 	}
 }
