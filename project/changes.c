@@ -41,7 +41,8 @@ static int add_differences(struct tool_change *tool, const struct filter *before
 			   struct error *err)
 {
 	AUTO(differences_free) struct differences differences = { 0 };
-	TRY(filter_diff(before, after, &differences, err));
+	if (before != after)
+		TRY(filter_diff(before, after, &differences, err));
 	for (size_t i = 0; i < differences.count; i++) {
 		const struct difference *difference = &differences.items[i];
 		struct sighting like = { difference->example, .verdict = SECCOMP_RET_ALLOW };
@@ -84,12 +85,13 @@ static int compare_tool(const struct project *project, const struct lock *previo
 
 	/* A profile that is missing or cannot be read is simply new. */
 	AUTO(free) char *path = project_profile_path(project, name);
-	tool->is_new = filter_load(path, &(struct engine_model){ policy.abi }, &before, err) < 0;
+	tool->is_new = tool->changed &&
+		       filter_load(path, &(struct engine_model){ policy.abi }, &before, err) < 0;
 	if (tool->is_new)
 		return 0;
-	tool->previous_size = explore_size(before);
-	return add_differences(tool, before, after, &policy, lock_tool(previous, name),
-			       lock_tool(project->lock, name), err);
+	tool->previous_size = before ? explore_size(before) : tool->size;
+	return add_differences(tool, before ? before : after, after, &policy,
+			       lock_tool(previous, name), lock_tool(project->lock, name), err);
 }
 
 int changes_find(const struct project *project, const struct lock *previous, struct changes *out,

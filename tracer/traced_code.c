@@ -67,9 +67,10 @@ int traced_code_reach(const struct traced_code *code, struct reach_request reque
 		strv_free(request.wanted);
 		return 0;
 	}
-	AUTO(free) char *root_path = fd_path(request.root);
-	struct view view = { request.root, root_path, code->view.items[0], code->view.items[1],
+	AUTO(view_free)
+	struct view view = { request.root, code->view.items[0], code->view.items[1],
 			     code->view.items[2] };
+	view_init(&view);
 	AUTO(reach_free) struct reach ran = { 0 };
 	STRV_EACH(cause, &code->hidden)
 		reach_add_cause(&ran, "%s", cause);

@@ -81,12 +81,13 @@ static int join(struct closure *closure, struct member *member, struct member li
 
 int closure_add(struct closure *closure, const char *path, struct member like, struct error *err)
 {
-	AUTO(view_file_free) struct view_file file = { 0 };
+	AUTO(free) char *real = NULL;
+	struct stat status;
 	AUTO(fd_close) int fd = -1;
-	int r = view_find(closure->view, path, &file);
-	like.stored = r < 0 ? NULL : store_known_code(closure->store, &file.status);
+	int r = view_find(closure->view, path, &status, &real);
+	like.stored = r < 0 ? NULL : store_known_code(closure->store, &status);
 	if (r == 0 && !like.stored)
-		r = fd = view_file_open(&file);
+		r = fd = view_open(closure->view, path);
 	bool certain = like.rank || (like.roles & (MEMBER_PROGRAM | MEMBER_LOADER));
 	if (r < 0 && (certain || r == -EACCES) && like.loaded)
 		reach_add_cause(closure->reach, "%s: cannot read %s: %s", closure->name, path,
@@ -94,20 +95,20 @@ int closure_add(struct closure *closure, const char *path, struct member like, s
 	if (r < 0 || !(like.stored || (like.roles & MEMBER_PROGRAM) || is_native(fd)))
 		return 0;
 	for (size_t i = 0; i < closure->count; i++)
-		if (text_equal(closure->members[i].path, file.path))
+		if (text_equal(closure->members[i].path, real))
 			return join(closure, &closure->members[i], like);
 
 	if (closure->count == MEMBERS_MAX ||
-	    (closure->count && closure->size + (uint64_t)file.status.st_size > SIZE_LIMIT)) {
+	    (closure->count && closure->size + (uint64_t)status.st_size > SIZE_LIMIT)) {
 		reach_add_cause(closure->reach,
 				"%s: can load more than the limit of %d files or 4g", closure->name,
 				MEMBERS_MAX);
 		return 1;
 	}
-	closure->size += (uint64_t)file.status.st_size;
+	closure->size += (uint64_t)status.st_size;
 	if (!like.stored)
 		TRY(store_request(closure->store, fd, &like.stored, err));
-	like.path = xstrdup(file.path);
+	like.path = MOVE(real);
 	*APPEND(closure->members, closure->count) = like;
 	return 1;
 }

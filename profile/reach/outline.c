@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define RECENT_TEXTS (1 << 18)
+
 struct draft_edge {
 	uint32_t from;
 	struct edge edge;
@@ -65,7 +67,7 @@ bool outline_open(const struct buf *block, struct outline *out)
 
 struct draft draft_new(void)
 {
-	struct draft draft = { 0 };
+	struct draft draft = { .recent = xcalloc(RECENT_TEXTS, sizeof(uint32_t)) };
 	(void)APPEND(draft.nodes, draft.head.node_count);
 	buf_add(&draft.texts, "", 1);
 	return draft;
@@ -73,11 +75,14 @@ struct draft draft_new(void)
 
 uint32_t draft_text(struct draft *draft, const char *text)
 {
-	size_t at = draft->texts.length;
 	if (!text || !*text)
 		return 0;
-	buf_add(&draft->texts, text, strlen(text) + 1);
-	return (uint32_t)at;
+	uint32_t *at = &draft->recent[SYMBOL_HASH(text) % RECENT_TEXTS];
+	if (strcmp(draft->texts.data + *at, text) != 0) {
+		*at = (uint32_t)draft->texts.length;
+		buf_add(&draft->texts, text, strlen(text) + 1);
+	}
+	return *at;
 }
 
 void draft_edge(struct draft *draft, uint32_t from, struct edge edge)
@@ -153,6 +158,7 @@ void draft_free(struct draft *draft)
 	free(draft->nodes);
 	free(draft->exports);
 	free(draft->edges);
+	free(draft->recent);
 	buf_free(&draft->texts);
 }
 

@@ -105,6 +105,7 @@ struct draft {
 	struct export *exports;
 	struct draft_edge *edges;
 	struct buf texts;
+	uint32_t *recent; /* offsets of texts by their hash, so that most repeats share one */
 };
 
 /* One with only its root node. */

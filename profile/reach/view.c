@@ -14,6 +14,13 @@
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 #define NAMES_MAX 100000
 
+struct view_memory {
+	char *root_path;
+	/* The folder that was searched last, since modules come hundreds to a folder. */
+	char *folder, *true_folder;
+	int handle;
+};
+
 static int open_beneath(const struct view *view, const char *path, int flags)
 {
 	AUTO(free) char *whole = path_join(view->cwd, path);
@@ -28,7 +35,7 @@ static int open_beneath(const struct view *view, const char *path, int flags)
 	return fd < 0 ? -errno : (int)fd;
 }
 
-char *fd_path(int fd)
+static char *kernel_path(int fd)
 {
 	char path[PATH_MAX] = "";
 	AUTO(free) char *link = xasprintf("/proc/self/fd/%d", fd);
@@ -37,44 +44,76 @@ char *fd_path(int fd)
 
 static char *true_path(const struct view *view, int fd)
 {
-	AUTO(free) char *path = fd_path(fd);
-	const char *inside = text_after(path, view->root_path);
+	AUTO(free) char *path = kernel_path(fd);
+	const char *inside = text_after(path, view->memory->root_path);
 	return xstrdup(inside && *inside == '/' ? inside : path);
 }
 
-int view_find(const struct view *view, const char *path, struct view_file *out)
+void view_init(struct view *view)
 {
-	/* Opening a device can have effects. The files of /proc, which can block, have no size. */
-	AUTO(fd_close) int handle = open_beneath(view, path, O_PATH);
+	view->memory = xcalloc(1, sizeof(*view->memory));
+	*view->memory = (struct view_memory){ kernel_path(view->root), .handle = -1 };
+}
+
+static void forget_folder(struct view_memory *memory)
+{
+	free(MOVE(memory->folder));
+	free(MOVE(memory->true_folder));
+	fd_close(&memory->handle);
+}
+
+void view_free(struct view *view)
+{
+	forget_folder(view->memory);
+	free(view->memory->root_path);
+	free(view->memory);
+}
+
+/* Opening a device can have effects. The files of /proc, which can block, have no size. */
+static bool is_plain(const struct stat *status)
+{
+	return S_ISREG(status->st_mode) && status->st_size;
+}
+
+static int find_handle(const struct view *view, const char *path, struct stat *status)
+{
+	int handle = open_beneath(view, path, O_PATH);
+	if (handle < 0 || (fstat(handle, status) == 0 && is_plain(status)))
+		return handle;
+	close(handle);
+	return -ENOEXEC;
+}
+
+int view_find(const struct view *view, const char *path, struct stat *status, char **real)
+{
+	struct view_memory *memory = view->memory;
+	AUTO(free) char *folder = path_parent(path);
+	if (!text_equal(folder, memory->folder)) {
+		forget_folder(memory);
+		memory->handle = open_beneath(view, folder, O_PATH | O_DIRECTORY);
+		memory->true_folder = memory->handle < 0 ? NULL : true_path(view, memory->handle);
+		memory->folder = MOVE(folder);
+	}
+	TRY(memory->handle);
+	if (fstatat(memory->handle, path_base(path), status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    is_plain(status)) {
+		*real = path_join(memory->true_folder, path_base(path));
+		return 0;
+	}
+	AUTO(fd_close) int handle = find_handle(view, path, status);
 	TRY(handle);
-	if (fstat(handle, &out->status) < 0 || !S_ISREG(out->status.st_mode) ||
-	    !out->status.st_size)
-		return -ENOEXEC;
-	out->path = true_path(view, handle);
-	out->handle = handle;
-	handle = -1;
+	*real = true_path(view, handle);
 	return 0;
-}
-
-int view_file_open(const struct view_file *file)
-{
-	AUTO(free) char *link = xasprintf("/proc/self/fd/%d", file->handle);
-	int fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	return fd < 0 ? -errno : fd;
-}
-
-void view_file_free(struct view_file *file)
-{
-	if (file->path)
-		close(file->handle);
-	free(file->path);
 }
 
 int view_open(const struct view *view, const char *path)
 {
-	AUTO(view_file_free) struct view_file file = { 0 };
-	TRY(view_find(view, path, &file));
-	return view_file_open(&file);
+	struct stat status;
+	AUTO(fd_close) int handle = find_handle(view, path, &status);
+	TRY(handle);
+	AUTO(free) char *link = xasprintf("/proc/self/fd/%d", handle);
+	int fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
 }
 
 char *view_folder(const struct view *view, const char *path)

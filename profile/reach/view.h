@@ -5,31 +5,22 @@
 
 #include <sys/stat.h>
 
-/* All is borrowed. */
 struct view {
-	int root;
-	const char *root_path; /* fd_path() of it */
+	int root; /* borrowed, like the texts that follow */
 	const char *cwd;
 	const char *path, *library_path; /* its PATH and LD_LIBRARY_PATH */
+	struct view_memory *memory;
 };
 
-/* A regular file that has been found, but not opened. */
-struct view_file {
-	int handle;
-	struct stat status;
-	char *path; /* the true one; NULL until it is found */
-};
+/* Call it once the borrowed fields are set. */
+void view_init(struct view *view);
+void view_free(struct view *view);
+AUTO_VALUE(struct view, view_free)
 
-/* Gives 0 or a negative errno. */
-int view_find(const struct view *view, const char *path, struct view_file *out);
+/* Finds a regular file, or gives a negative errno. The caller frees *real, its true path. */
+int view_find(const struct view *view, const char *path, struct stat *status, char **real);
 
-/* Gives a descriptor to read it through, or a negative errno. */
-int view_file_open(const struct view_file *file);
-
-void view_file_free(struct view_file *file);
-AUTO_VALUE(struct view_file, view_file_free)
-
-/* Both steps at once. */
+/* Opens a regular file to read, or gives a negative errno. */
 int view_open(const struct view *view, const char *path);
 
 /* The true path of a folder, or NULL. The caller frees it. */
@@ -40,9 +31,6 @@ void view_list(const struct view *view, const char *path, struct strv *files, st
 
 /* The path that execvp() would run for this name, or NULL. The caller frees it. */
 char *view_find_program(const struct view *view, const char *name);
-
-/* What the kernel calls an open file. The caller frees it. */
-RETURNS_NONNULL char *fd_path(int fd);
 
 /* The part of `path` before its last slash. The caller frees it. */
 RETURNS_NONNULL char *path_parent(const char *path);

@@ -6,8 +6,9 @@
 
 #include <inttypes.h>
 
-#define BUCKETS (1 << 16)
+#define BUCKETS (1 << 18)
 #define FRAMES_MAX 10
+#define AHEAD 8UL
 
 struct definition {
 	uint32_t hash, member, export, next;
@@ -145,9 +146,8 @@ static void bind(struct walk *walk, struct step at, const struct edge *edge)
 		const struct outline *outline = walk->closure->members[each->member].outline;
 		const struct export *export = &outline->exports[each->export];
 		struct step target = { each->member, export->node };
-		bool is_done = walk->members[target.member].parents[target.node].member;
-		if ((is_done && !export->takes_number) ||
-		    strcmp(outline->texts + export->name, name) != 0)
+		const char *defined = outline->texts + export->name;
+		if (defined != name && strcmp(defined, name) != 0)
 			continue;
 		if (export->takes_number && edge->kind == EDGE_IMPORT)
 			lose_bound(walk, at);
@@ -155,9 +155,22 @@ static void bind(struct walk *walk, struct step at, const struct edge *edge)
 	}
 }
 
+/* A large library's graph is far bigger than the processor's caches, and the queue is known. */
+static void fetch_ahead(const struct walk *walk)
+{
+	if (walk->done + 2 * AHEAD >= walk->queued)
+		return;
+	struct step near = walk->queue[walk->done + AHEAD],
+		    far = walk->queue[walk->done + 2 * AHEAD];
+	const struct outline *outline = member_at(walk, near)->outline;
+	__builtin_prefetch(outline->edges + outline->nodes[near.node].first_edge);
+	__builtin_prefetch(member_at(walk, far)->outline->nodes + far.node);
+}
+
 static void drain(struct walk *walk)
 {
 	while (walk->done < walk->queued) {
+		fetch_ahead(walk);
 		struct step at = walk->queue[walk->done++];
 		OUTLINE_EACH(edge, member_at(walk, at)->outline, at.node)
 		{
