@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 
-#define BUCKETS (1 << 18)
 #define FRAMES_MAX 10
 #define AHEAD 8UL
 
@@ -31,7 +30,8 @@ struct walk {
 	size_t count;
 	struct definition *definitions; /* the first is unused */
 	size_t definition_count;
-	uint32_t *buckets;
+	uint32_t *buckets; /* each the latest definition with that hash, masked */
+	size_t mask;
 	struct step *queue;
 	size_t queued, done;
 	struct named *named; /* modules to look for once the queue is empty */
@@ -139,7 +139,8 @@ static void lose_bound(struct walk *walk, struct step at)
 static void bind(struct walk *walk, struct step at, const struct edge *edge)
 {
 	const char *name = member_at(walk, at)->outline->texts + edge->value;
-	for (uint32_t i = walk->buckets[edge->number % BUCKETS]; i; i = walk->definitions[i].next) {
+	for (uint32_t i = walk->buckets[edge->number & walk->mask]; i;
+	     i = walk->definitions[i].next) {
 		const struct definition *each = &walk->definitions[i];
 		if (each->hash != edge->number)
 			continue;
@@ -191,20 +192,39 @@ static void drain(struct walk *walk)
 	}
 }
 
+static void index_definitions(struct walk *walk, size_t first)
+{
+	size_t count = walk->definition_count;
+	if (!walk->buckets || count > walk->mask) {
+		while (walk->mask < 2 * count)
+			walk->mask = 2 * walk->mask + 1;
+		free(walk->buckets);
+		walk->buckets = xcalloc(walk->mask + 1, sizeof(*walk->buckets));
+		first = 1;
+	}
+	for (size_t i = first; i < count; i++) {
+		uint32_t *bucket = &walk->buckets[walk->definitions[i].hash & walk->mask];
+		walk->definitions[i].next = *bucket;
+		*bucket = (uint32_t)i;
+	}
+}
+
 static void meet_members(struct walk *walk)
 {
+	size_t first = walk->definition_count, count = first;
+	for (size_t i = walk->count; i < walk->closure->count; i++)
+		count += walk->closure->members[i].outline->head->export_count;
+	walk->definitions = xreallocarray(walk->definitions, count, sizeof(*walk->definitions));
 	while (walk->count < walk->closure->count) {
 		uint32_t index = (uint32_t)walk->count;
 		const struct outline *outline = walk->closure->members[index].outline;
 		APPEND(walk->members, walk->count)->parents =
 			xcalloc(outline->head->node_count, sizeof(struct step));
-		for (uint32_t i = 0; i < outline->head->export_count; i++) {
-			uint32_t *bucket = &walk->buckets[outline->exports[i].hash % BUCKETS];
-			*APPEND(walk->definitions, walk->definition_count) =
-				(struct definition){ outline->exports[i].hash, index, i, *bucket };
-			*bucket = (uint32_t)walk->definition_count - 1;
-		}
+		for (uint32_t i = 0; i < outline->head->export_count; i++)
+			walk->definitions[walk->definition_count++] =
+				(struct definition){ outline->exports[i].hash, index, i };
 	}
+	index_definitions(walk, first);
 }
 
 static void start_member(struct walk *walk, uint32_t index)
@@ -236,9 +256,7 @@ static void start_member(struct walk *walk, uint32_t index)
 
 int walk_closure(struct closure *closure, struct error *err)
 {
-	AUTO(walk_free)
-	struct walk walk = { closure, .buckets = xcalloc(BUCKETS, sizeof(uint32_t)) };
-	(void)APPEND(walk.definitions, walk.definition_count);
+	AUTO(walk_free) struct walk walk = { closure, .definition_count = 1 };
 	for (size_t known = 0, named = 0;;) {
 		TRY(closure_settle(closure, err));
 		meet_members(&walk);

@@ -21,6 +21,6 @@ def run(folder):
             "record, cold": lambda: shutil.rmtree(CACHE / "reach", ignore_errors=True) or record(),
             "record, cached": record,
         }
-        none, cold, cached = race(name, contenders, 7)
+        none, cold, cached = race(name, contenders, 9)
         ratio(f"{name}: reach, cold", cold - none, most=most, unit=" s")
         ratio(f"{name}: reach, cached", (cached - none) * 1e3, most=most and 50, unit=" ms")

@@ -30,6 +30,6 @@ def run(folder):
         contenders = {f"snug record, {engine}": command(SNUG, "-C", project.dir, "--engine", engine, "record",
                                                         expect="Every case passes") for engine in ("oci", "docker")}
         contenders["docker run and strace -f"] = by_hand(project, image, entrypoint, folder / "work")
-        on_oci, on_docker, peer = race(f"25 cases on the {name} image", contenders, 1)
+        on_oci, on_docker, peer = race(f"25 cases on the {name} image", contenders, 3)
         ratio(f"{name}: faster on oci", peer / on_oci, least=10)
         ratio(f"{name}: faster on docker", peer / on_docker, least=1)
