@@ -21,6 +21,7 @@
 #define READERS_MAX 8
 /* A file's times move in ticks, so one that has just changed can change again unnoticed. */
 #define SETTLED_SECONDS 0.05
+#define COARSE_SECONDS 3
 
 struct stored {
 	struct buf block;
@@ -33,6 +34,7 @@ struct stored {
 struct store {
 	struct waiter waiter;
 	char *dir;
+	dev_t device; /* the one that `dir` is on */
 	void *by_name;
 	struct stored **all;
 	size_t count;
@@ -225,8 +227,9 @@ static int request_content(struct store *store, int fd, const char *alias, struc
 }
 
 /*
- * Saves hashing a file again. No program can set a file's ctime, though a read-only filesystem may
- * make it up, in whole seconds. The device is left out, since each container's overlay is new.
+ * Saves hashing a file again. No program can set a file's ctime, but a read-only filesystem may
+ * make it up, in whole seconds; such a time counts only on the cache's own filesystem. The name
+ * leaves out the device, since each container's overlay is new.
  */
 static char *alias_of(const struct store *store, const struct stat *file)
 {
@@ -234,7 +237,9 @@ static char *alias_of(const struct store *store, const struct stat *file)
 	clock_gettime(CLOCK_REALTIME, &now);
 	double age = (double)(now.tv_sec - file->st_ctim.tv_sec) +
 		     (double)(now.tv_nsec - file->st_ctim.tv_nsec) / 1e9;
-	return age < SETTLED_SECONDS || !file->st_ctim.tv_nsec
+	bool is_coarse = !file->st_ctim.tv_nsec;
+	return age < (is_coarse ? COARSE_SECONDS : SETTLED_SECONDS) ||
+			       (is_coarse && file->st_dev != store->device)
 		       ? NULL
 		       : xasprintf("%s/%lx-%lx-%lx.%lx-%lx.%lx", store->dir, file->st_ino,
 				   file->st_size, file->st_mtim.tv_sec, file->st_mtim.tv_nsec,
@@ -260,9 +265,11 @@ struct stored *store_known_code(struct store *store, const struct stat *file)
 
 int store_request(struct store *store, int fd, struct stored **out, struct error *err)
 {
-	if (!store->dir)
-		TRY(cache_dir("reach/" REACH_DIGEST, &store->dir, err));
 	struct stat file;
+	if (!store->dir) {
+		TRY(cache_dir("reach/" REACH_DIGEST, &store->dir, err));
+		store->device = stat(store->dir, &file) == 0 ? file.st_dev : 0;
+	}
 	if (fstat(fd, &file) < 0 || (uint64_t)file.st_size > FILE_LIMIT) {
 		*out = fail(stored_new(store), "is larger than the limit of 1g");
 		return 0;
