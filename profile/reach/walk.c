@@ -32,8 +32,8 @@ struct walk {
 	size_t definition_count;
 	uint32_t *buckets; /* each the latest definition with that hash, masked */
 	size_t mask;
-	struct step *queue;
-	size_t queued, done;
+	struct step *queue; /* with room for every node */
+	size_t queued, done, node_count;
 	struct named *named; /* modules to look for once the queue is empty */
 	size_t named_count;
 	bool on_demand; /* all that is loaded for certain has been walked */
@@ -64,7 +64,7 @@ static void reach_node(struct walk *walk, struct step step, struct step parent)
 	if (known->member)
 		return;
 	*known = (struct step){ parent.member + 1, parent.node };
-	*APPEND(walk->queue, walk->queued) = step;
+	walk->queue[walk->queued++] = step;
 }
 
 static char *frame_text(const struct walk *walk, struct step step)
@@ -212,8 +212,11 @@ static void index_definitions(struct walk *walk, size_t first)
 static void meet_members(struct walk *walk)
 {
 	size_t first = walk->definition_count, count = first;
-	for (size_t i = walk->count; i < walk->closure->count; i++)
+	for (size_t i = walk->count; i < walk->closure->count; i++) {
 		count += walk->closure->members[i].outline->head->export_count;
+		walk->node_count += walk->closure->members[i].outline->head->node_count;
+	}
+	walk->queue = xreallocarray(walk->queue, walk->node_count + 1, sizeof(*walk->queue));
 	walk->definitions = xreallocarray(walk->definitions, count, sizeof(*walk->definitions));
 	while (walk->count < walk->closure->count) {
 		uint32_t index = (uint32_t)walk->count;

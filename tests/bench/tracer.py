@@ -65,12 +65,14 @@ def late_hot(folder, out):
 
 def python_start(out):
     argv = ["/usr/bin/python3", "-c", "import json, subprocess; print(42)"]
-    _, traced, *peers = race("starting Python", {
+    _, traced, exact, *peers = race("starting Python", {
         "untraced": command(*argv, expect="42"),
         "snug record": command(SNUG, "record", "-o", out, "--", *argv, expect="42"),
+        "snug record --exact, which reads no code": command(SNUG, "record", "--exact", "-o", out, "--", *argv, expect="42"),
         "strace -f -c, free": command(*STRACE, *argv, expect="42"),
         "strace -f -c, one core": command("taskset", "-c", "0", *STRACE, *argv, expect="42")}, 40)
     ratio("starting Python: of strace", traced / min(peers), most=1)
+    ratio("starting Python, with --exact: of strace", exact / min(peers), most=1)
 
 
 def memory(out):
