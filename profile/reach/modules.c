@@ -52,10 +52,12 @@ static int add_matching(struct hunt *hunt, const char *folder, const char *patte
 	return 0;
 }
 
-/* A folder of everyone's libraries says nothing of one program, and these hold none at all. */
+/* A folder of everyone's files says nothing of one program, and the kernel's hold no code. */
 static bool can_hold_modules(const struct closure *closure, const char *folder)
 {
-	TEXTS_EACH(other, TEXTS("/proc", "/sys", "/dev", "/run", "/tmp", "/var/tmp")) {
+	if (texts_contain(TEXTS("/run", "/tmp", "/var/tmp"), folder))
+		return false;
+	TEXTS_EACH(other, TEXTS("/proc", "/sys", "/dev")) {
 		const char *rest = text_after(folder, other);
 		if (rest && (!*rest || *rest == '/'))
 			return false;

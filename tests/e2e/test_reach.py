@@ -170,13 +170,9 @@ def test_libraries_are_the_ones_that_the_loader_would_take(tmp_path, record):
     ("dlopen(argv[1], 2)", ["plug/in/first.so"]),
 ], ids=["file", "folder", "pattern", "sibling"])
 def test_modules_that_were_never_loaded_are_reached(tmp_path, record, body, argument):
-    folder = Path(sh("mktemp", "-d", "-p", ROOT / "build").stdout.strip())
-    try:
-        library(folder / "plug/in/first.so", "tee")
-        library(folder / "plug/in/other.so", "mq_notify")
-        result = record(program(folder / "app", body.format(folder)), *(folder / each for each in argument))
-    finally:
-        shutil.rmtree(folder)
+    library(tmp_path / "plug/in/first.so", "tee")
+    library(tmp_path / "plug/in/other.so", "mq_notify")
+    result = record(program(tmp_path / "app", body.format(tmp_path)), *(tmp_path / each for each in argument))
     call, = [call for call in result["reach"] if call["syscall"] == "mq_notify"]
     assert result["unbounded"] == [] and "(library_used)" in call["chain"][0] and "mq_notify" in result["allowed"]
 
