@@ -97,6 +97,7 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 {
 	(void)err;
 	struct probe_run *probe = &((struct run *)context)->probes[index];
+	size_t before = probe->answered;
 	bool greeted = outcome->ending != ENDING_ENGINE && take_replies(probe, &outcome->out);
 	probe->started |= greeted;
 	if (probe->answered == probe->operations.count)
@@ -110,6 +111,9 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 			(struct answer){ .reply.signal = signal };
 		return BATCH_AGAIN;
 	}
+	/* The kernel can kill the probe too, before the memory of its dead hog has come back. */
+	if (outcome->out_of_memory && probe->answered > before)
+		return BATCH_AGAIN;
 	probe->failure = outcome_text(outcome);
 	return 0;
 }

@@ -208,6 +208,23 @@ def test_options_that_a_probe_must_not_use_are_dropped(profile, image, tmp_path)
     assert not (tmp_path / "id").exists()
 
 
+@pytest.mark.parametrize("losses, unrun", [(1, set()), (9, {"cpu"})])
+def test_a_probe_that_ends_with_its_memory_hog_is_started_again(tmp_path, recorded, losses, unrun):
+    (tmp_path / "crun").write_text(f"""#!/usr/bin/python3
+import json, os, re, sys
+config = json.load(open("config.json")) if os.path.exists("config.json") else None
+if config and re.fullmatch("s[0-9a-f]+", config["process"]["args"][-1]) and len(os.listdir("{tmp_path}")) <= {losses}:
+    open(f"{tmp_path}/lost-{{os.getpid()}}", "w")
+    config["process"]["args"].pop()
+    json.dump(config, open("config.json", "w"))
+os.execvp("crun", ["crun", *sys.argv[1:]])
+""")
+    (tmp_path / "crun").chmod(0o755)
+    report = recorded.json("verify", "--runtime", tmp_path / "crun", status=len(unrun))
+    assert {check["id"] for check in report["checks"] if not check.get("ran", True)} == unrun
+    assert 1 <= len(list(tmp_path.glob("lost-*"))) <= 2
+
+
 def test_podman_commands_are_verified(profile):
     client = ["podman", "--runtime", "runc", "--cgroup-manager", "cgroupfs"]
     limits = ["--ulimit", "nofile=1024:1024", "--ulimit", "nproc=4096:4096"]
