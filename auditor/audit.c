@@ -12,7 +12,7 @@
 /* The runtime makes these before the tracer exists, so they come from the evaluator. */
 static void note_runtime_needs(struct audit *audit, const struct filter *filter, unsigned needs)
 {
-	AUTO(strv_free) struct strv newer = { 0 }, inits = { 0 };
+	AUTO(strv_free) struct strv newer = {}, inits = {};
 	filter_missing(filter, START | (needs & ~(unsigned)START_BARE_CRUN), &audit->runtime_needs);
 	filter_missing(filter, START_NEWER | START_SOMETIMES, &newer);
 	filter_missing(filter, needs & START_INIT ? START_SOME_INITS : 0, &inits);
@@ -65,7 +65,8 @@ static void sort_denials(struct audit *audit, const struct policy_input *input,
 	const struct usage *refused = &trace->usage;
 	strv_add(&audit->notes, trace->unseen);
 	audit->ok = !audit->runtime_needs.count && !trace->unseen && !cut_short;
-	for (enum denial_kind wanted = DENIAL_GUARDED + 1; wanted-- > 0;) {
+	for (int rank = DENIAL_GUARDED; rank >= 0; rank--) {
+		enum denial_kind wanted = (enum denial_kind)rank;
 		for (size_t i = 0; i < refused->count; i++) {
 			const struct sighting *seen = &refused->items[i];
 			if (denial_classify(input, seen) != wanted)
@@ -99,7 +100,7 @@ static int compile_for_tool(struct audit *audit, const char *tool, const char *p
 static int judge_call(struct audit *audit, const char *tool, const struct outcome *outcome,
 		      struct error *err)
 {
-	AUTO(trace_free) struct trace trace = { 0 };
+	AUTO(trace_free) struct trace trace = {};
 	AUTO(free) char *ending = outcome_text(outcome);
 	trace_decode(&outcome->channel, &trace);
 	if (trace.failure || outcome->ending == ENDING_ENGINE ||
@@ -146,14 +147,14 @@ static int compile_for_command(struct audit *audit, const struct run_command *co
 			       const char *profile, struct filter **out, struct error *err)
 {
 	struct project_sandbox *box = &audit->box;
-	AUTO(command_free) struct run_command idle = { 0 };
+	AUTO(command_free) struct run_command idle = {};
 	strv_append(&idle.options, &command->options);
 	command_drop(&idle, TEXTS("name", "cidfile"), NULL);
 	command_drop(&idle, command_replaced_options, NULL);
 	TRY(engine_resolve(box->engine, command->image, ".", &box->image, err));
 	strv_add(&box->entrypoint, GUEST_BIN "/tracer");
 
-	AUTO(inspection_free) struct inspection inspection = { 0 };
+	AUTO(inspection_free) struct inspection inspection = {};
 	TRY(container_inspect(
 		&(struct sandbox){ box->engine, box->image, &idle, .argv = &box->entrypoint },
 		&inspection, err));
@@ -167,14 +168,14 @@ static int compile_for_command(struct audit *audit, const struct run_command *co
 static int audit_command(const struct audit_request *request, const char *profile,
 			 struct audit *audit, struct error *err)
 {
-	AUTO(command_free) struct run_command command = { 0 };
+	AUTO(command_free) struct run_command command = {};
 	AUTO(filter_free) struct filter *filter = NULL;
 	TRY(command_trace_prepare(request->command, request->call.engine.feedback, &command,
 				  &audit->box.engine, err));
 	TRY(compile_for_command(audit, &command, profile, &filter, err));
 	note_runtime_needs(audit, filter, command_start_needs(&command));
 
-	AUTO(command_trace_free) struct command_trace traced = { 0 };
+	AUTO(command_trace_free) struct command_trace traced = {};
 	TRY(command_trace_in_container(audit->box.engine, &command, (struct trace_plan){ filter },
 				       request->stdio, &traced, err));
 	note_ending(audit, traced.trace.stopping ? 0 : traced.status, traced.trouble);

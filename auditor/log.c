@@ -107,7 +107,7 @@ static struct spelling *spelling_of(struct log_reader *reader, const struct log_
 	buf_add(key, record->name.start, record->name.length);
 	buf_add(key, record->command.start, record->command.length);
 	buf_add(key, record->program.start, record->program.length);
-	buf_add(key, &(uint64_t){ 0 }, -key->length % sizeof(uint64_t));
+	buf_add(key, &(uint64_t){}, -key->length % sizeof(uint64_t));
 	((struct spelling *)key->data)->length = key->length - sizeof(struct spelling);
 
 	void *found;

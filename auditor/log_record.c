@@ -178,7 +178,7 @@ char *log_journal_to_text(const char *line, size_t length)
 	if (json_parse(line, length, JSON_STRICT, &entry, &ignored) < 0)
 		return NULL;
 
-	struct buf text = { 0 };
+	struct buf text = {};
 	const char *type = json_get_text(entry, "_AUDIT_TYPE"),
 		   *id = json_get_text(entry, "_AUDIT_ID");
 	const char *time = json_get_text(entry, "_SOURCE_REALTIME_TIMESTAMP");

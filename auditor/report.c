@@ -29,7 +29,7 @@ static int add_column(struct report *report, const char *name, const char *path,
 		      struct error *err)
 {
 	AUTO(filter_free) struct filter *filter = NULL;
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	TRY(filter_load(path, model, &filter, err));
 	if (input)
 		policy_add(&policy, input);

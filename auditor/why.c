@@ -89,7 +89,7 @@ static void add_tool(struct explanation *out, const char *tool)
 	const struct syscall *row = out->asked.row;
 	bool refused = out->ruling_count == 1 && !verdict_allows(out->rulings[0].verdict);
 	struct policy_input input = project_policy_input(out->chosen.project, tool);
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	policy_add(&policy, &input);
 
 	enum origin origin = refused ? ORIGIN_NONE : policy.origins[syscall_row(row)];

@@ -17,10 +17,10 @@ RETURNS_NONNULL char *xvasprintf(const char *format, va_list args) PRINTF_LIKE(1
 char *xstrdup_or_null(const char *text);
 
 /* Appends a zeroed element to an array grown only by this macro, and gives a pointer to it. */
-#define APPEND(array, count)                                                          \
-	({                                                                            \
-		(array) = array_grow((array), (count), sizeof(__typeof__(*(array)))); \
-		&(array)[(count)++];                                                  \
+#define APPEND(array, count)                                                      \
+	({                                                                        \
+		(array) = array_grow((array), (count), sizeof(typeof(*(array)))); \
+		&(array)[(count)++];                                              \
 	})
 RETURNS_NONNULL void *array_grow(void *array, size_t count, size_t size);
 

@@ -70,12 +70,12 @@ char *buf_take(struct buf *buf)
 {
 	reserve(buf, 0);
 	char *data = buf->data;
-	*buf = (struct buf){ 0 };
+	*buf = (struct buf){};
 	return data;
 }
 
 void buf_free(struct buf *buf)
 {
 	free(buf->data);
-	*buf = (struct buf){ 0 };
+	*buf = (struct buf){};
 }

@@ -19,7 +19,7 @@ char *child_find(const char *name)
 	if (strchr(name, '/'))
 		return access(name, X_OK) == 0 ? xstrdup(name) : NULL;
 
-	AUTO(strv_free) struct strv dirs = { 0 };
+	AUTO(strv_free) struct strv dirs = {};
 	const char *search = getenv("PATH");
 	strv_split(&dirs, search ? search : "/usr/local/bin:/usr/bin:/bin", ":");
 	/* Debian keeps runc in sbin, which an ordinary user's PATH lacks. */
@@ -152,7 +152,7 @@ int child_run(const struct strv *argv, double timeout, struct buf *out, struct b
 {
 	AUTO(free) char *program = NULL;
 	TRY(find_program(argv, &program, err));
-	AUTO(buf_free) struct buf own_out = { 0 }, own_errors = { 0 };
+	AUTO(buf_free) struct buf own_out = {}, own_errors = {};
 	struct capture job = { timeout, OUTPUT_LIMIT, out ? out : &own_out,
 			       errors ? errors : &own_errors };
 	int r = child_capture(program, argv, &job, err);

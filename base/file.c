@@ -48,7 +48,7 @@ void fd_pass_on(int fd, bool inherited)
 
 size_t fd_raise_limit(void)
 {
-	struct rlimit files = { 0 };
+	struct rlimit files = {};
 	getrlimit(RLIMIT_NOFILE, &files);
 	int r = setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	return r < 0 ? files.rlim_cur : files.rlim_max;
@@ -127,7 +127,7 @@ int file_stage(const char *path, const void *data, size_t length, struct staged_
 		return error_errno(err, "cannot write %s", path);
 
 	*out = file;
-	file = (struct staged_file){ 0 };
+	file = (struct staged_file){};
 	return 0;
 }
 
@@ -189,23 +189,24 @@ void file_discard(struct staged_file *file)
 	fd_close(&file->fd);
 	free(file->temporary);
 	free(file->path);
-	*file = (struct staged_file){ 0 };
+	*file = (struct staged_file){};
 }
 
 void file_sweep(const char *dir, const char *names)
 {
 	AUTO(free) char *pattern = xasprintf("%s.????????.snug-tmp", names);
 	DIR *folder = opendir(dir);
-	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+	int fd = folder ? dirfd(folder) : -1;
+	for (const struct dirent *entry; fd >= 0 && (entry = readdir(folder));)
 		if (fnmatch(pattern, entry->d_name, FNM_EXTMATCH) == 0)
-			unlinkat(dirfd(folder), entry->d_name, 0);
+			unlinkat(fd, entry->d_name, 0);
 	if (folder)
 		closedir(folder);
 }
 
 int file_replace(const char *path, const void *data, size_t length, struct error *err)
 {
-	AUTO(file_discard) struct staged_file file = { 0 };
+	AUTO(file_discard) struct staged_file file = {};
 	TRY(file_stage(path, data, length, &file, err));
 	return files_commit(&file, 1, err);
 }

@@ -32,7 +32,7 @@ size_t json_length(const struct json_object *array)
 
 struct json_object *json_bytes(const char *data, size_t length)
 {
-	AUTO(buf_free) struct buf valid = { 0 };
+	AUTO(buf_free) struct buf valid = {};
 	text_add_utf8(&valid, data, length);
 	return json_object_new_string_len(valid.data, (int)valid.length);
 }

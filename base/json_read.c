@@ -142,7 +142,7 @@ static int read_collection(struct reader *in, int depth, struct json_object **ou
 	AUTO(json_object_put) struct json_object *all = NULL;
 	if (in->builds)
 		all = is_object ? json_object_new_object() : json_object_new_array_ext(1);
-	AUTO(buf_free) struct buf key = { 0 };
+	AUTO(buf_free) struct buf key = {};
 	for (advance(in); in->token.kind != closer;) {
 		TRY(is_object ? read_member(in, depth + 1, all, &key)
 			      : read_item(in, depth + 1, all));
@@ -234,7 +234,7 @@ int json_check(const char *text, size_t length, struct error *err)
 int json_load(const char *path, size_t limit, enum json_syntax syntax, struct json_object **out,
 	      struct error *err)
 {
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	TRY(file_read(path, limit, &text, err));
 	int r = json_parse(buf_text(&text), text.length, syntax, out, err);
 	return r < 0 ? error_wrap(err, r, "%s", path) : 0;

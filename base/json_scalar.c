@@ -84,7 +84,7 @@ const char *json_string_decode(struct json_token string, bool strict, struct buf
 
 bool json_string_spells(struct json_token string, const char *text)
 {
-	AUTO(buf_free) struct buf decoded = { 0 };
+	AUTO(buf_free) struct buf decoded = {};
 	return (size_t)(string.end - string.start) <= strlen(text) * UNIT_ESCAPE_LENGTH + 2 &&
 	       !json_string_decode(string, false, &decoded) && decoded.length == strlen(text) &&
 	       text_equal(decoded.data, text);
@@ -92,7 +92,7 @@ bool json_string_spells(struct json_token string, const char *text)
 
 void json_string_tidy(struct json_token string, struct buf *out)
 {
-	AUTO(buf_free) struct buf meaning = { 0 };
+	AUTO(buf_free) struct buf meaning = {};
 	const char *plain = string.start;
 	for (const char *at = plain; (at = memchr(at, '\\', (size_t)(string.end - at)));) {
 		meaning.length = 0;

@@ -30,7 +30,7 @@ static struct json_span value_at(const char *at, const char *end)
 
 struct json_span json_span_get(struct json_span object, const char *key)
 {
-	struct json_span found = { 0 };
+	struct json_span found = {};
 	if (json_span_kind(object) != '{')
 		return found;
 	for (struct json_token name = json_token_at(object.start + 1, object.end);
@@ -46,7 +46,7 @@ struct json_span json_span_get(struct json_span object, const char *key)
 
 char *json_span_compact(struct json_span value)
 {
-	struct buf text = { 0 };
+	struct buf text = {};
 	for (struct json_token token = { .end = value.start };
 	     (token = json_token_at(token.end, value.end)).kind;) {
 		if (token.kind == TOKEN_STRING)
@@ -61,7 +61,7 @@ char *json_span_text(struct json_span value)
 {
 	if (json_span_kind(value) != '"')
 		return NULL;
-	struct buf text = { 0 };
+	struct buf text = {};
 	json_string_decode(json_token_at(value.start, value.end), true, &text);
 	return buf_take(&text);
 }

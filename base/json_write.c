@@ -82,7 +82,7 @@ static void add_pretty(struct buf *out, struct json_object *value, int indent)
 
 char *json_pretty(struct json_object *value)
 {
-	struct buf out = { 0 };
+	struct buf out = {};
 	add_pretty(&out, value, 0);
 	buf_puts(&out, "\n");
 	return buf_take(&out);

@@ -1,7 +1,6 @@
 /* Attributes, scoped cleanup and small generic helpers. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,25 +12,25 @@
 #define AUTO(destructor) __attribute__((cleanup(destructor##_at_exit), unused))
 
 /* Makes `destructor(T *)` usable with AUTO on a pointer variable. */
-#define AUTO_POINTER(type, destructor)                                \
-	static inline void destructor##_at_exit(__typeof__(type) **p) \
-	{                                                             \
-		destructor(*p);                                       \
+#define AUTO_POINTER(type, destructor)                            \
+	static inline void destructor##_at_exit(typeof(type) **p) \
+	{                                                         \
+		destructor(*p);                                   \
 	}
 
 /* Makes `destructor(T *)` usable with AUTO on a variable of type T. */
-#define AUTO_VALUE(type, destructor)                                 \
-	static inline void destructor##_at_exit(__typeof__(type) *p) \
-	{                                                            \
-		destructor(p);                                       \
+#define AUTO_VALUE(type, destructor)                             \
+	static inline void destructor##_at_exit(typeof(type) *p) \
+	{                                                        \
+		destructor(p);                                   \
 	}
 
 /* Takes a pointer out of an AUTO variable. */
-#define MOVE(p)                           \
-	({                                \
-		__auto_type moved_ = (p); \
-		(p) = NULL;               \
-		moved_;                   \
+#define MOVE(p)                    \
+	({                         \
+		auto moved_ = (p); \
+		(p) = NULL;        \
+		moved_;            \
 	})
 
 /* Returns from the calling function if `call` gives a negative errno. */

@@ -21,12 +21,12 @@ int64_t process_number(const struct buf *text, const char *key)
 
 bool process_is_init(const char *id)
 {
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	process_read(id, "status", &text);
 	const char *line = strstr(buf_text(&text), "\nNStgid:");
 	AUTO(free) char *ids = line ? xstrndup(line + 1, strcspn(line + 1, "\n")) : xstrdup("");
 	/* The key, its id in our namespace, and then its id in each one further in. */
-	AUTO(strv_free) struct strv words = { 0 };
+	AUTO(strv_free) struct strv words = {};
 	strv_split(&words, ids, "\t");
 	return words.count == 3 && text_equal(words.items[2], "1");
 }

@@ -73,7 +73,7 @@ void strv_sort(struct strv *list)
 
 char *strv_join(const struct strv *list, const char *separator)
 {
-	struct buf joined = { 0 };
+	struct buf joined = {};
 	for (size_t i = 0; i < list->count; i++) {
 		if (i)
 			buf_puts(&joined, separator);
@@ -87,5 +87,5 @@ void strv_free(struct strv *list)
 	STRV_EACH(text, list)
 		free(text);
 	free(list->items);
-	*list = (struct strv){ 0 };
+	*list = (struct strv){};
 }

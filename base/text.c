@@ -82,7 +82,7 @@ static bool steers_terminal(uint32_t point)
 
 char *text_printable(const char *text, bool keep_lines)
 {
-	struct buf out = { 0 };
+	struct buf out = {};
 	for (const char *end = text + strlen(text); text < end;) {
 		uint32_t point;
 		size_t length = decode(text, (size_t)(end - text), &point);
@@ -115,7 +115,7 @@ char *text_excerpt(const char *text, size_t limit)
 {
 	size_t length = strlen(text);
 	bool cut = length > limit;
-	AUTO(strv_free) struct strv words = { 0 };
+	AUTO(strv_free) struct strv words = {};
 	if (cut)
 		strv_add(&words, "...");
 	strv_split(&words, cut ? text + length - limit : text, " \t\r\n");
@@ -134,7 +134,7 @@ static size_t distance(const char *a, const char *b)
 	if (rows >= LONGEST_SUGGESTION || columns >= LONGEST_SUGGESTION)
 		return SIZE_MAX;
 
-	unsigned char cost[LONGEST_SUGGESTION][LONGEST_SUGGESTION] = { 0 };
+	unsigned char cost[LONGEST_SUGGESTION][LONGEST_SUGGESTION] = {};
 	for (size_t i = 0; i <= rows; i++) {
 		for (size_t j = 0; j <= columns; j++) {
 			size_t best = i + j;

@@ -18,7 +18,7 @@ static int walk_contents(DIR *listing, const struct tree_entry *folder,
 			 const struct tree_visitor *visitor)
 {
 	struct tree_entry child = { dirfd(listing), NULL, folder, folder->depth + 1 };
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	for (const struct dirent *each; (each = readdir(listing));) {
 		child.name = each->d_name;
 		if (text_equal(child.name, ".") || text_equal(child.name, ".."))

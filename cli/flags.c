@@ -15,7 +15,7 @@ struct engine_choice engine_choice_of(const struct invocation *invocation)
 int engine_model_from_flags(const struct invocation *invocation, struct engine_model *out,
 			    struct error *err)
 {
-	AUTO(strv_free) struct strv caps = { 0 };
+	AUTO(strv_free) struct strv caps = {};
 	flag_list(invocation, "caps", &caps);
 	return engine_model_choose((struct model_choice){ invocation->engine,
 							  flag_value(invocation, "runtime"),

@@ -15,7 +15,7 @@ static void print_flags(const struct flag *flags)
 
 static void print_lines(const char *prefix, const char *text)
 {
-	AUTO(strv_free) struct strv lines = { 0 };
+	AUTO(strv_free) struct strv lines = {};
 	strv_split(&lines, *text ? text : " ", "\n");
 	STRV_EACH(line, &lines)
 		printf("  %s%s\n", prefix, line);
@@ -46,7 +46,7 @@ void help_print(const struct verb *verb)
 	puts("\nOptions:");
 	print_flags(verb->flags);
 	print_flags(common_flags);
-	AUTO(strv_free) struct strv formats = { 0 };
+	AUTO(strv_free) struct strv formats = {};
 	strv_extend(&formats, verb->formats);
 	AUTO(free) char *list = strv_join(&formats, " ");
 	if (formats.count)

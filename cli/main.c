@@ -34,8 +34,8 @@ int main(int argc, char **argv)
 	fill_stdio();
 	signal(SIGCHLD, SIG_DFL);
 
-	struct error err = { 0 };
-	AUTO(invocation_free) struct invocation invocation = { 0 };
+	struct error err = {};
+	AUTO(invocation_free) struct invocation invocation = {};
 	int status = invocation_parse(argc, argv, &invocation, &err);
 	if (status == 0)
 		status = dispatch(&invocation, &err);

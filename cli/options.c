@@ -14,7 +14,7 @@ const struct flag common_flags[] = {
 	{ "format", "FORMAT", "text or json" },
 	{ "help", NULL, "show this help", 'h' },
 	{ "version", NULL, "show the version" },
-	{ 0 },
+	{},
 };
 
 const struct verb *verb_at(size_t index)
@@ -32,7 +32,7 @@ const struct verb *verb_at(size_t index)
 
 static int find_verb(const char *name, struct invocation *invocation, struct error *err)
 {
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	for (size_t i = 0; (invocation->verb = verb_at(i)); i++) {
 		if (text_equal(invocation->verb->name, name))
 			return 0;
@@ -47,7 +47,7 @@ static int find_verb(const char *name, struct invocation *invocation, struct err
 static int find_flag(const struct verb *verb, const char *word, const struct flag **out,
 		     struct error *err)
 {
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	const struct flag *tables[] = { common_flags, verb ? verb->flags : NULL };
 	for (size_t i = 0; i < COUNT(tables); i++) {
 		for (const struct flag *flag = tables[i]; flag && flag->name; flag++) {
@@ -110,7 +110,7 @@ static int take_words(char **rest, struct invocation *invocation, struct error *
 static int check_usage(const struct invocation *invocation, struct error *err)
 {
 	const struct verb *verb = invocation->verb;
-	AUTO(strv_free) struct strv formats = { 0 };
+	AUTO(strv_free) struct strv formats = {};
 	strv_add(&formats, "text", "json");
 	strv_extend(&formats, verb->formats);
 	if (!strv_contains(&formats, invocation->format)) {
@@ -161,7 +161,7 @@ const char *flag_value(const struct invocation *invocation, const char *name)
 
 void flag_list(const struct invocation *invocation, const char *name, struct strv *out)
 {
-	AUTO(strv_free) struct strv values = { 0 };
+	AUTO(strv_free) struct strv values = {};
 	flag_each(invocation, name, &values);
 	STRV_EACH(value, &values)
 		strv_split(out, value, ", ");

@@ -32,7 +32,7 @@ static int call(const struct tool *tool, struct json_object *json, struct buf *o
 					 key);
 	}
 
-	struct request request = { 0 };
+	struct request request = {};
 	struct buf *values = request.args;
 	json_get_texts(json, "programs", &request.programs);
 	int r = 0;
@@ -55,7 +55,7 @@ static int call(const struct tool *tool, struct json_object *json, struct buf *o
 
 static int serve(struct buf *output, struct error *err)
 {
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	AUTO(json_object_put) struct json_object *request = NULL;
 	int r = fd_read_all(STDIN_FILENO, REQUEST_LIMIT, &text);
 	if (r < 0)
@@ -81,7 +81,7 @@ int main(void)
 	/* A file past the size limit is then an error to report, and not the end of us. */
 	signal(SIGXFSZ, SIG_IGN);
 	struct error err;
-	struct buf output = { 0 };
+	struct buf output = {};
 	AUTO(json_object_put) struct json_object *answer = json_object_new_object();
 	if (serve(&output, &err) < 0)
 		json_set_text(answer, "error", err.text);

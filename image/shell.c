@@ -19,10 +19,10 @@ static void kill_descendants(void)
 {
 	struct error ignored;
 	for (int round = 0; round < KILL_ROUNDS && waitpid(-1, NULL, WNOHANG) >= 0; round++) {
-		AUTO(buf_free) struct buf children = { 0 };
+		AUTO(buf_free) struct buf children = {};
 		if (file_read("/proc/thread-self/children", MIB, &children, &ignored) < 0)
 			return;
-		AUTO(strv_free) struct strv pids = { 0 };
+		AUTO(strv_free) struct strv pids = {};
 		strv_split(&pids, buf_text(&children), " \n");
 		STRV_EACH(pid, &pids)
 			kill((pid_t)strtol(pid, NULL, 10), SIGKILL);
@@ -53,7 +53,7 @@ static int check_program(const struct strv *programs, const char *name, struct e
 
 int run_shell(const struct request *request, struct buf *output, struct error *err)
 {
-	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv argv = {};
 	TRY(words_split(buf_text(&request->args[0]), &argv, err));
 	if (!argv.count)
 		return error_set(err, -EINVAL, "command is empty");
@@ -63,7 +63,7 @@ int run_shell(const struct request *request, struct buf *output, struct error *e
 	if (prctl(PR_SET_DUMPABLE, 0) < 0)
 		return error_errno(err, "cannot keep the command out of the entrypoint: prctl");
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	AUTO(buf_free) struct buf errors = { 0 };
+	AUTO(buf_free) struct buf errors = {};
 	int r = child_capture(argv.items[0], &argv,
 			      &(struct capture){ TIMEOUT, TOOL_OUTPUT_LIMIT, output, &errors },
 			      err);

@@ -31,7 +31,7 @@ static int take_word(const char **rest, struct buf *word, struct error *err)
 int words_split(const char *command, struct strv *out, struct error *err)
 {
 	while (*(command += strspn(command, BLANKS))) {
-		AUTO(buf_free) struct buf word = { 0 };
+		AUTO(buf_free) struct buf word = {};
 		TRY(take_word(&command, &word, err));
 		strv_add(out, buf_text(&word));
 	}

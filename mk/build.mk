@@ -10,12 +10,14 @@ AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
 
 CFLAGS ?= -O2 -g
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
-LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. -DSNUG_VERSION='"$(VERSION)"'
+LANGUAGE = -std=gnu23 -D_GNU_SOURCE -I. -DSNUG_VERSION='"$(VERSION)"'
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wcast-qual -Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
-HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -fstack-protector-strong -fstack-clash-protection
+# Structures go whole into caches and sockets. Clang clears their padding unasked.
+CLEAR_PADDING := $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),,-fzero-init-padding-bits=all)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CLEAR_PADDING) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK_HARDENING = -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
 LIBS = -lseccomp -ljson-c -lmd -lcap -lyaml -lelf $(DISASSEMBLER_$(MACHINE))
 DISASSEMBLER_x86_64 = -lZydis
@@ -33,12 +35,19 @@ LIBRARY_SOURCES := $(filter-out profile/reach/code/decode_%,$(call host_sources,
 	profile/reach/code/decode_$(MACHINE).c
 GUESTS = $(addprefix $(BUILD)/bin/,entrypoint tracer probe launcher)
 
-$(BUILD)/host/%.o: %.c | $(AFTER_DEPS)
+# Rewritten when the compiler changes, so that no object of the last one stays.
+$(BUILD)/compiler: ALWAYS | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@version=$$(scripts/check-compiler $(CC)) && \
+		{ grep -qsxF "$$version" $@ || echo "$$version" >$@; }
+.PHONY: ALWAYS
+
+$(BUILD)/host/%.o: %.c $(BUILD)/compiler
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) -fPIE $(or $(SANITIZE),$(HARDENING)) -c -o $@ $<
 
-$(BUILD)/guest/%.o: %.c | $(AFTER_DEPS)
+$(BUILD)/guest/%.o: %.c $(BUILD)/compiler
 	@mkdir -p $(@D)
 	@echo "CC $< (guest)"
 	@$(COMPILE) $(HARDENING) -ffunction-sections -fdata-sections $(GUEST_FLAGS) -c -o $@ $<
@@ -68,7 +77,7 @@ $(GUESTS):
 	@$(CC) -static -s -Wl,--gc-sections,-z,noexecstack -o $@ $^ $(GUEST_LIBS)
 
 $(BUILD)/host/sandbox/guests.o: $(GUESTS)
-$(BUILD)/host/sandbox/guests.o: private LANGUAGE += -DGUESTS_DIR='"$(BUILD)/bin"' \
+$(BUILD)/host/sandbox/guests.o: private LANGUAGE += --embed-dir=$(BUILD)/bin \
 	-DGUESTS_DIGEST="\"$$(cat $(GUESTS) | sha256sum | cut -c1-16)\""
 
 # The cache of outlines is good for one version of the code that makes them.

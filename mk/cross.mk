@@ -1,8 +1,8 @@
-# The aarch64 build, and its unit tests under qemu-user.
+# The aarch64 build, and its unit tests under qemu-user. Debian's cross GCC is too old for it.
 
 SYSROOT = $(abspath $(BUILD))/aarch64-root
 CROSS_LIBRARIES = libc6-dev libseccomp-dev libjson-c-dev libmd-dev libunwind-dev liblzma-dev \
-	libelf-dev libcapstone-dev libcap-dev libyaml-dev libcmocka-dev
+	libelf-dev libcapstone-dev libcap-dev libyaml-dev libcmocka-dev libgcc-12-dev
 
 $(SYSROOT).ready: mk/cross.mk | $(AFTER_DEPS)
 	@echo "Unpacking Debian's arm64 libraries"
@@ -14,7 +14,7 @@ $(SYSROOT).ready: mk/cross.mk | $(AFTER_DEPS)
 
 cross: $(SYSROOT).ready
 	@$(MAKE) BUILD=$(BUILD)/aarch64 WERROR=1 AR=aarch64-linux-gnu-ar \
-		CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' EMULATOR='qemu-aarch64 -L $(SYSROOT)' \
+		CC='clang-22 --target=aarch64-linux-gnu --sysroot=$(SYSROOT)' EMULATOR='qemu-aarch64 -L $(SYSROOT)' \
 		all unit $(BUILD)/aarch64/programs/scenes
 
 # qemu-user has neither ptrace nor seccomp, so the guests need a whole machine.

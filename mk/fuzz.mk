@@ -8,7 +8,7 @@ $(BUILD)/fuzzer: $(call host,tests/fuzz/main.c $(FUZZED_SOURCES)) $(BUILD)/libsn
 	@$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS) $(FUZZED_LIBS)
 
 fuzzer: | $(AFTER_DEPS)
-	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' $(FUZZER)
+	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang-22 SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' $(FUZZER)
 
 fuzz-%: fuzzer
 	@mkdir -p $(BUILD)/fuzz/corpus/$* $(BUILD)/fuzz/found

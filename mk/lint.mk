@@ -4,15 +4,15 @@ sources = $(shell find $(LIBRARY) cli examples image tests -name '$(1)')
 SHELL_SCRIPTS = .ci/run $(wildcard scripts/*) packaging/snug.bash $(call sources,*.sh)
 TIDIED = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call sources,*.c))
 
-# One process a file: clang-tidy 14 carries false findings from one file into the next.
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(call sources,*.h) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(LANGUAGE) -DGUESTS_DIR='""' -DGUESTS_DIGEST='""' \
+	@clang-tidy-22 --quiet $< -- $(LANGUAGE) --embed-dir=$(BUILD)/bin -DGUESTS_DIGEST='""' \
 		-DREACH_DIGEST='""' 2>/dev/null
 	@touch $@
+$(BUILD)/tidy/sandbox/guests.ok: $(GUESTS)
 
 lint: $(TIDIED) | $(AFTER_DEPS)
-	@clang-format --dry-run -Werror $(call sources,*.[ch])
+	@clang-format-22 --dry-run -Werror $(call sources,*.[ch])
 	scripts/check-layers
 	shellcheck $(SHELL_SCRIPTS)
 	$(PYTHON) -m flake8 examples tests
@@ -20,6 +20,6 @@ lint: $(TIDIED) | $(AFTER_DEPS)
 	@$(MAKE) BUILD=$(BUILD)/strict WERROR=1 all
 
 format:
-	@clang-format -i $(call sources,*.[ch])
+	@clang-format-22 -i $(call sources,*.[ch])
 
 .PHONY: lint format

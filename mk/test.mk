@@ -24,7 +24,7 @@ sanitize: | $(AFTER_DEPS)
 		LDFLAGS='-static-libasan -static-libubsan' all unit
 
 # Workloads for the tracer: static, so that they run in any image.
-PROGRAM_FLAGS = -std=gnu17 -D_GNU_SOURCE -O1 -Wall -static -pthread
+PROGRAM_FLAGS = -std=gnu23 -D_GNU_SOURCE -O1 -Wall -static -pthread
 $(PROGRAMS)/%: tests/programs/%.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@$(CC) $(PROGRAM_FLAGS) -o $@ $<
@@ -32,7 +32,7 @@ $(PROGRAMS)/%-stripped: $(PROGRAMS)/%
 	@strip -o $@ $<
 $(PROGRAMS)/%-musl: tests/programs/%.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	@musl-gcc $(PROGRAM_FLAGS) -o $@ $<
+	@REALGCC=gcc musl-gcc $(PROGRAM_FLAGS) -o $@ $<
 $(PROGRAMS)/i386: tests/programs/i386.S | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@$(CC) -m32 -static -nostdlib -o $@ $<

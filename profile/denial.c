@@ -91,7 +91,7 @@ void denials_free(struct denials *denials)
 	for (size_t i = 0; i < denials->count; i++)
 		sighting_free(&denials->items[i].seen);
 	free(denials->items);
-	*denials = (struct denials){ 0 };
+	*denials = (struct denials){};
 }
 
 char *denial_remedy_text(const struct denial *denial)

@@ -81,7 +81,7 @@ int deny_check(const struct policy_input *input, bool own_mounts, struct error *
 			"change-files cannot be denied by a profile alone, since the runtime opens "
 			"a file for writing under the same filter; mount the files read-only");
 
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	policy_add(&policy, input);
 	for (const struct argument *each = arguments; each->call; each++)
 		TRY(check_values(input, &policy, each, err));

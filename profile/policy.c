@@ -18,7 +18,7 @@ const char *origin_name(enum origin origin)
 void policy_free(struct policy *policy)
 {
 	free(policy->values);
-	*policy = (struct policy){ 0 };
+	*policy = (struct policy){};
 }
 
 static void admit(struct policy *policy, const struct syscall *call, enum origin origin)

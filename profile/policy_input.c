@@ -44,7 +44,7 @@ void access_list_free(struct access_list *list)
 		free(list->items[i].values);
 	}
 	free(list->items);
-	*list = (struct access_list){ 0 };
+	*list = (struct access_list){};
 }
 
 bool access_entry_applies(const struct access_entry *entry, const char *tool)

@@ -15,7 +15,7 @@ struct sighting sighting_copy(const struct sighting *sighting)
 {
 	struct sighting copy = *sighting;
 	copy.program = xstrdup(sighting->program ? sighting->program : "");
-	copy.stack = (struct strv){ 0 };
+	copy.stack = (struct strv){};
 	strv_append(&copy.stack, &sighting->stack);
 	return copy;
 }
@@ -116,5 +116,5 @@ void usage_free(struct usage *usage)
 	for (size_t i = 0; i < usage->count; i++)
 		sighting_free(&usage->items[i]);
 	free(usage->items);
-	*usage = (struct usage){ 0 };
+	*usage = (struct usage){};
 }

@@ -40,7 +40,7 @@ static int add_differences(struct tool_change *tool, const struct filter *before
 			   const struct locked_tool *old, const struct locked_tool *now,
 			   struct error *err)
 {
-	AUTO(differences_free) struct differences differences = { 0 };
+	AUTO(differences_free) struct differences differences = {};
 	if (before != after)
 		TRY(filter_diff(before, after, &differences, err));
 	for (size_t i = 0; i < differences.count; i++) {
@@ -76,7 +76,7 @@ static bool is_current(const struct project *project, const char *tool)
 static int compare_tool(const struct project *project, const struct lock *previous,
 			const char *name, struct tool_change *tool, struct error *err)
 {
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	AUTO(filter_free) struct filter *before = NULL, *after = NULL;
 	TRY(project_policy(project, name, &policy, err));
 	TRY(policy_compile(&policy, &after, err));
@@ -103,7 +103,7 @@ int changes_find(const struct project *project, const struct lock *previous, str
 		TRY(compare_tool(project, previous, project->manifest->tools[i].name, tool, err));
 		out->changed |= tool->changed;
 	}
-	AUTO(policy_free) struct policy all = { 0 };
+	AUTO(policy_free) struct policy all = {};
 	AUTO(filter_free) struct filter *filter = NULL;
 	TRY(project_policy(project, NULL, &all, err));
 	TRY(policy_compile(&all, &filter, err));
@@ -116,5 +116,5 @@ void changes_free(struct changes *changes)
 	for (size_t i = 0; i < changes->tool_count; i++)
 		free(changes->tools[i].calls);
 	free(changes->tools);
-	*changes = (struct changes){ 0 };
+	*changes = (struct changes){};
 }

@@ -100,7 +100,7 @@ bool export_format_find(const char *name, enum export_format *out)
 int export_profile(const struct profile_choice *choice, const struct export_request *request,
 		   struct exported *out, struct error *err)
 {
-	AUTO(chosen_profile_free) struct chosen_profile chosen = { 0 };
+	AUTO(chosen_profile_free) struct chosen_profile chosen = {};
 	TRY(chosen_profile_open(choice, &chosen, err));
 	TRY(chosen_profile_compile(&chosen, &out->filter, err));
 	if (chosen.profile->unconfined)

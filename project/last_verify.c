@@ -29,7 +29,7 @@ struct last_verify last_verify_load(const char *dir, const char *identity)
 	if (find_path(dir, &path, &ignored) < 0 ||
 	    json_load(path, SIZE_LIMIT, JSON_STRICT, &stored, &ignored) < 0 ||
 	    !text_equal(json_get_text(stored, "image"), identity))
-		return (struct last_verify){ 0 };
+		return (struct last_verify){};
 
 	struct last_verify last = { json_object_get(stored),
 				    json_object_get_boolean(json_get(stored, "ok")),

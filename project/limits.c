@@ -63,7 +63,7 @@ int limits_set(struct limits *limits, const char *name, const char *text, struct
 			return 0;
 		return error_set(err, -EINVAL, "\"%s\" is not %s", text, table[i].expected);
 	}
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	for (size_t i = 0; i < COUNT(table); i++)
 		strv_add(&names, table[i].name);
 	AUTO(free) char *hint = text_suggest(name, &names);

@@ -20,14 +20,14 @@ static const struct key manifest_keys[] = {
 	{ "engine", json_type_string },	     { "entrypoint", json_type_null },
 	{ "preload", json_type_boolean },    { "limits", json_type_object },
 	{ "allow", json_type_array },	     { "deny", json_type_array },
-	{ "$schema", json_type_string },     { 0 },
+	{ "$schema", json_type_string },     {},
 };
 static const struct key tool_keys[] = {
 	{ "cases", json_type_array, true },
 	{ "description", json_type_string },
 	{ "parameters", json_type_object },
 	{ "programs", json_type_array },
-	{ 0 },
+	{},
 };
 static const struct key case_keys[] = {
 	{ "args", json_type_object },
@@ -38,12 +38,12 @@ static const struct key case_keys[] = {
 	{ "expect", json_type_string },
 	{ "exit", json_type_int },
 	{ "error", json_type_boolean },
-	{ 0 },
+	{},
 };
 static const struct key access_entry_keys[] = {
 	{ "reason", json_type_string, true }, { "ability", json_type_string },
 	{ "syscalls", json_type_array },      { "values", json_type_array },
-	{ "tools", json_type_array },	      { 0 },
+	{ "tools", json_type_array },	      {},
 };
 
 /* Errors start with the path to the bad value; each level puts its own step in front. */
@@ -80,7 +80,7 @@ static int check_key(const char *name, struct json_object *value, const struct k
 		[json_type_object] = "an object",      [json_type_array] = "a list",
 		[json_type_string] = "a string",
 	};
-	AUTO(strv_free) struct strv known = { 0 };
+	AUTO(strv_free) struct strv known = {};
 	for (; keys->name && !text_equal(keys->name, name); keys++)
 		strv_add(&known, keys->name);
 	if (!keys->name) {
@@ -123,7 +123,7 @@ static int read_words(struct json_object *object, const char *key, struct strv *
 
 static bool stays_beneath(const char *path)
 {
-	AUTO(strv_free) struct strv parts = { 0 };
+	AUTO(strv_free) struct strv parts = {};
 	strv_split(&parts, path, "/");
 	return *path && *path != '/' && !strv_contains(&parts, "..");
 }
@@ -338,7 +338,7 @@ int manifest_tool(const struct manifest *manifest, const char *name, const struc
 {
 	if ((*out = manifest_find_tool(manifest, name)))
 		return 0;
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	for (size_t i = 0; i < manifest->tool_count; i++)
 		strv_add(&names, manifest->tools[i].name);
 	AUTO(free) char *hint = text_suggest(name, &names);

@@ -13,7 +13,7 @@
 static int read_manifest(struct project *project, struct error *err)
 {
 	AUTO(free) char *path = path_join(project->dir, MANIFEST_NAME);
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	int r = file_read(path, MANIFEST_SIZE_LIMIT, &text, err);
 	if (r == -ENOENT)
 		return error_set(err, r, "there is no %s; start one with `snug init IMAGE`", path);
@@ -25,7 +25,7 @@ static int read_manifest(struct project *project, struct error *err)
 static int read_lock(struct project *project, bool needed, struct error *err)
 {
 	AUTO(free) char *path = path_join(project->dir, LOCK_NAME);
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	int r = file_read(path, LOCK_SIZE_LIMIT, &text, err);
 	if (r == -ENOENT)
 		return needed ? error_set(err, r, "there is no %s; run `snug record`", path) : 0;
@@ -132,7 +132,7 @@ int project_generate_profile(const struct project *project, const char *tool, ch
 			     struct error *err)
 {
 	TRY(project_check_deny(project, tool, err));
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	TRY(project_policy(project, tool, &policy, err));
 	*out = policy_text(&policy);
 	return 0;
@@ -158,7 +158,7 @@ int project_read_profile(const struct project *project, const char *tool, char *
 			 struct error *err)
 {
 	AUTO(free) char *path = project_profile_path(project, tool);
-	AUTO(buf_free) struct buf found = { 0 };
+	AUTO(buf_free) struct buf found = {};
 	int r = file_read(path, PROFILE_SIZE_LIMIT, &found, err);
 	if (r == -ENOENT)
 		return error_set(err, r, "%s is missing; run `snug generate`", path);

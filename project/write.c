@@ -27,7 +27,7 @@ static int stage(struct pending *pending, const char *path, const char *data, si
 		 struct error *err)
 {
 	TRY(file_refuse_link(path, err));
-	AUTO(buf_free) struct buf old = { 0 };
+	AUTO(buf_free) struct buf old = {};
 	if (file_read(path, LOCK_SIZE_LIMIT, &old, err) == 0 && old.length == length &&
 	    memcmp(buf_text(&old), data, length) == 0)
 		return 0;
@@ -68,7 +68,7 @@ static void remove_retired(const struct project *project, const struct lock *pre
 int project_write(const struct project *project, bool with_lock, const struct lock *previous,
 		  struct strv *written, struct error *err)
 {
-	AUTO(pending_free) struct pending pending = { 0 };
+	AUTO(pending_free) struct pending pending = {};
 	TRY(stage_profiles(project, &pending, err));
 	if (with_lock) {
 		AUTO(free) char *path = path_join(project->dir, LOCK_NAME);
@@ -96,10 +96,10 @@ int project_generate(const char *dir, struct strv *written, struct error *err)
 int project_add_allow(const struct project *project, const struct strv *entries, struct error *err)
 {
 	AUTO(free) char *path = path_join(project->dir, MANIFEST_NAME);
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	TRY(file_read(path, MANIFEST_SIZE_LIMIT, &text, err));
 	STRV_EACH(entry, entries) {
-		struct buf edited = { 0 };
+		struct buf edited = {};
 		json_append_in_place(buf_text(&text), text.length, "allow", entry, &edited);
 		buf_free(&text);
 		text = edited;
@@ -111,7 +111,7 @@ int project_add_allow(const struct project *project, const struct strv *entries,
 
 	struct project edited = *project;
 	edited.manifest = manifest;
-	AUTO(pending_free) struct pending pending = { 0 };
+	AUTO(pending_free) struct pending pending = {};
 	if (edited.lock)
 		TRY(stage_profiles(&edited, &pending, err));
 	TRY(stage(&pending, path, text.data, text.length, err));

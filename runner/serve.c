@@ -69,9 +69,9 @@ static int converse(const struct serve_request *request, struct mcp *mcp, struct
 
 int serve_tools(const struct serve_request *request, struct error *err)
 {
-	AUTO(workdir_release) struct workdir work = { 0 };
+	AUTO(workdir_release) struct workdir work = {};
 	TRY(workdir_open(request->work, &work, err));
-	AUTO(project_sandbox_close) struct project_sandbox box = { 0 };
+	AUTO(project_sandbox_close) struct project_sandbox box = {};
 	TRY(project_sandbox_open(request->dir, NEED_LOCK, request->engine, &box, err));
 	TRY(project_sandbox_check_image(&box, err));
 	request->engine.feedback.progress(NULL, 0, 0);

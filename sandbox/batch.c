@@ -68,7 +68,7 @@ static int run_all(struct engine *engine, const struct batch *batch, struct slot
 
 int batch_run(struct engine *engine, struct batch *batch, struct error *err)
 {
-	AUTO(slots_release) struct slots slots = { 0 };
+	AUTO(slots_release) struct slots slots = {};
 	batch->slots = &slots;
 	int r = run_all(engine, batch, &slots, err);
 	batch->slots = NULL;

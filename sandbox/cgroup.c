@@ -31,7 +31,7 @@ enum cgroup_layout cgroup_layout(void)
 static bool read_words(const char *path, struct strv *words)
 {
 	struct error ignored;
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	bool found = file_read(path, MIB, &text, &ignored) == 0;
 	strv_split(words, buf_text(&text), " \n");
 	return found;
@@ -46,7 +46,7 @@ int cgroup_check(struct error *err)
 		{ "cpu", CGROUP_ROOT "/cpu/cpu.cfs_quota_us" },
 		{ "pids", CGROUP_ROOT "/pids/cgroup.procs" },
 	};
-	AUTO(strv_free) struct strv controllers = { 0 };
+	AUTO(strv_free) struct strv controllers = {};
 	bool v2 = read_words(CGROUP_ROOT "/cgroup.controllers", &controllers);
 	for (size_t i = 0; i < COUNT(needs); i++) {
 		if (v2 && !strv_contains(&controllers, needs[i].controller))
@@ -110,7 +110,7 @@ bool cgroup_list(const struct cgroup_place *places, const char *id, enum cgroup_
 		 struct strv *out)
 {
 	AUTO(fd_close) int fd = cgroup_open(places, id, file);
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	if (fd_read_all(fd, 16 * MIB, &text) < 0)
 		return false;
 	strv_split(out, buf_text(&text), "\n");
@@ -125,7 +125,7 @@ static int remove_one(const char *path)
 	while (rmdir(path) < 0 && errno != ENOENT && errno != ENOTDIR && errno != ENOTEMPTY) {
 		if (errno != EBUSY || clock_now() > deadline)
 			return -errno;
-		AUTO(strv_free) struct strv pids = { 0 };
+		AUTO(strv_free) struct strv pids = {};
 		read_words(members, &pids);
 		STRV_EACH(text, &pids) {
 			pid_t pid = (pid_t)strtol(text, NULL, 10);

@@ -312,7 +312,7 @@ int containers_poll(struct container *const *all, size_t count, struct pollfd *e
 	for (used = 0; used < extra_count; used++)
 		extra[used].revents = fds[used].revents;
 	for (size_t i = 0; i < count; i++) {
-		short ready[LINE_COUNT] = { 0 };
+		short ready[LINE_COUNT] = {};
 		for (int line = 0; line < LINE_COUNT; line++)
 			if (interest(all[i], line))
 				ready[line] = fds[used++].revents;

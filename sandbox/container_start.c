@@ -106,7 +106,7 @@ int container_start(const struct sandbox *sandbox, struct container **out, struc
 	if (sandbox->work)
 		TRY(workdir_check(sandbox->work, err));
 	AUTO(container_release) struct container *container = container_new(sandbox);
-	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv argv = {};
 	if (sandbox->is_call)
 		strv_add(&argv, GUEST_BIN "/launcher", container->input_by_gate ? "fifo" : "own");
 	strv_append(&argv, sandbox->argv);

@@ -23,7 +23,7 @@ static struct engine *engine_new(const struct driver *driver, struct feedback fe
 int engine_open(struct engine_choice choice, struct engine **out, struct error *err)
 {
 	const char *runtime = choice.runtime ? choice.runtime : getenv("SNUG_RUNTIME");
-	AUTO(strv_free) struct strv reasons = { 0 };
+	AUTO(strv_free) struct strv reasons = {};
 	TEXTS_EACH(name, engine_names) {
 		if (choice.name && !text_equal(choice.name, name))
 			continue;

@@ -10,29 +10,32 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define EMBED(name)                                                             \
-	__asm__(".pushsection .rodata\n"                                        \
-		"guest_" #name ": .incbin \"" GUESTS_DIR "/" #name "\"\n"       \
-		"guest_" #name "_end:\n"                                        \
-		".popsection");                                                 \
-	extern const char guest_##name[] __attribute__((visibility("hidden"))), \
-		guest_##name##_end[] __attribute__((visibility("hidden")))
-
-EMBED(entrypoint);
-EMBED(tracer);
-EMBED(probe);
-EMBED(launcher);
-
+/* NOLINTBEGIN(bugprone-string-literal-with-embedded-nul): these are programs */
+static const unsigned char entrypoint[] = {
+#embed "entrypoint"
+};
+static const unsigned char tracer[] = {
+#embed "tracer"
+};
+static const unsigned char probe[] = {
+#embed "probe"
+};
+static const unsigned char launcher[] = {
+#embed "launcher"
+};
+/* NOLINTEND(bugprone-string-literal-with-embedded-nul) */
 static const char hosts[] = "127.0.0.1\tlocalhost\n::1\tlocalhost\n";
 
 static const struct {
-	const char *name, *start, *end;
+	const char *name;
+	const void *bytes;
+	size_t size;
 } guests[] = {
-	{ "entrypoint", guest_entrypoint, guest_entrypoint_end },
-	{ "tracer", guest_tracer, guest_tracer_end },
-	{ "probe", guest_probe, guest_probe_end },
-	{ "launcher", guest_launcher, guest_launcher_end },
-	{ "hosts", hosts, hosts + sizeof(hosts) - 1 },
+	{ "entrypoint", entrypoint, sizeof(entrypoint) },
+	{ "tracer", tracer, sizeof(tracer) },
+	{ "probe", probe, sizeof(probe) },
+	{ "launcher", launcher, sizeof(launcher) },
+	{ "hosts", hosts, sizeof(hosts) - 1 },
 };
 
 static int fill(const char *dir, struct error *err)
@@ -41,8 +44,7 @@ static int fill(const char *dir, struct error *err)
 		return error_errno(err, "cannot create %s", dir);
 	for (size_t i = 0; i < COUNT(guests); i++) {
 		AUTO(free) char *path = path_join(dir, guests[i].name);
-		TRY(file_replace(path, guests[i].start, (size_t)(guests[i].end - guests[i].start),
-				 err));
+		TRY(file_replace(path, guests[i].bytes, guests[i].size, err));
 		if (chmod(path, 0555) < 0)
 			return error_errno(err, "%s", path);
 	}

@@ -32,7 +32,7 @@ static char *identity_of(const struct image *image, const char *user)
 
 static void image_health_argv(struct json_object *healthcheck, struct strv *out)
 {
-	AUTO(strv_free) struct strv test = { 0 };
+	AUTO(strv_free) struct strv test = {};
 	json_get_texts(healthcheck, "Test", &test);
 	if (test.count < 2)
 		return;

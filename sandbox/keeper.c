@@ -214,7 +214,7 @@ static void detach(struct keeper *keeper, const int stdio[3])
 	for (int i = 0; i < 3; i++)
 		own[i] = fcntl(stdio[i], F_DUPFD_CLOEXEC, 3);
 	int nothing = open("/dev/null", O_RDWR);
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < 3 && nothing >= 0; i++)
 		dup2(nothing, i);
 	const struct workdir *work = keeper->launch.sandbox->work;
 	const int kept[] = {

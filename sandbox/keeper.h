@@ -44,4 +44,4 @@ struct keeper_start {
 	int line; /* a SOCK_SEQPACKET socket */
 };
 
-_Noreturn void keeper_run(struct keeper_start start);
+[[noreturn]] void keeper_run(struct keeper_start start);

@@ -14,7 +14,7 @@ struct released_keeper {
 
 void keeper_wake(pid_t pid)
 {
-	siginfo_t info = { 0 };
+	siginfo_t info = {};
 	if (waitid(P_PID, (id_t)pid, &info, WSTOPPED | WNOHANG) == 0 && info.si_pid)
 		kill(pid, SIGCONT);
 }

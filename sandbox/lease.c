@@ -62,13 +62,13 @@ static int create_locked(const char *path)
 int lease_take(const char *dir, const struct engine *engine, const struct workdir *work,
 	       struct lease *out, struct error *err)
 {
-	AUTO(strv_free) struct strv texts = { 0 };
+	AUTO(strv_free) struct strv texts = {};
 	strv_add(&texts, dir, work ? work->path : "");
 	if (engine)
 		add_program(engine, &texts);
-	AUTO(buf_free) struct buf content = { 0 };
+	AUTO(buf_free) struct buf content = {};
 	buf_add(&content,
-		&(struct head){ .work = work ? work->identity : (struct folder_identity){ 0 } },
+		&(struct head){ .work = work ? work->identity : (struct folder_identity){} },
 		sizeof(struct head));
 	STRV_EACH(text, &texts)
 		buf_add(&content, text, strlen(text) + 1);
@@ -114,7 +114,7 @@ AUTO_VALUE(struct found, found_free)
 
 static bool read_lease(struct found *found, const char *source)
 {
-	AUTO(buf_free) struct buf content = { 0 };
+	AUTO(buf_free) struct buf content = {};
 	found->fd = open(source, O_RDWR | O_CLOEXEC);
 	if (fd_read_all(found->fd, MIB, &content) < 0 || content.length <= sizeof(found->head))
 		return false;
@@ -187,7 +187,7 @@ void leases_sweep(const struct driver *driver)
 {
 	struct error ignored;
 	AUTO(free) char *folder = NULL;
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	if (cache_dir(LEASES, &folder, &ignored) < 0 || tree_list(AT_FDCWD, folder, &names) < 0)
 		return;
 	/* Containers first, since they may be writing in the folders. */

@@ -17,7 +17,7 @@
 
 void occupants_meet(struct occupants *out, const struct cgroup_place *places, const char *id)
 {
-	AUTO(strv_free) struct strv pids = { 0 };
+	AUTO(strv_free) struct strv pids = {};
 	cgroup_list(places, id, CGROUP_PROCESSES, &pids);
 	size_t at = 0;
 	while (at < pids.count && !process_is_init(pids.items[at]))
@@ -26,7 +26,7 @@ void occupants_meet(struct occupants *out, const struct cgroup_place *places, co
 		return;
 	AUTO(free) char *path = xasprintf("/proc/%s", pids.items[at]);
 	out->first = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	out->first_status = openat(out->first, "stat", O_RDONLY | O_CLOEXEC);
+	out->first_status = out->first < 0 ? -1 : openat(out->first, "stat", O_RDONLY | O_CLOEXEC);
 	out->task_count = cgroup_open(places, id, CGROUP_TASK_COUNT);
 	out->oom_kills = cgroup_open(places, id, CGROUP_OOM_KILLS);
 	out->known = true;
@@ -80,5 +80,5 @@ void occupants_free(struct occupants *occupants)
 	fd_close(&occupants->first_status);
 	fd_close(&occupants->task_count);
 	fd_close(&occupants->oom_kills);
-	*occupants = (struct occupants){ 0 };
+	*occupants = (struct occupants){};
 }

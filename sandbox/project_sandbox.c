@@ -65,5 +65,5 @@ void project_sandbox_close(struct project_sandbox *box)
 	strv_free(&box->entrypoint);
 	project_free(box->project);
 	engine_close(box->engine);
-	*box = (struct project_sandbox){ 0 };
+	*box = (struct project_sandbox){};
 }

@@ -17,7 +17,7 @@ static int standardize(struct buf *text, struct error *err)
 
 int protocol_read_args(const struct call_request *request, char **out, struct error *err)
 {
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	int r = 0;
 	if (request->args)
 		buf_puts(&text, request->args);

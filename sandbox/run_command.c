@@ -174,7 +174,7 @@ bool command_switch(const struct run_command *command, const char *name)
 
 void command_drop(struct run_command *command, const char *const *names, struct strv *dropped)
 {
-	struct strv kept = { 0 };
+	struct strv kept = {};
 	STRV_EACH(option, &command->options) {
 		AUTO(free) char *flag = xstrndup(option, strcspn(option, "="));
 		if (!texts_contain(names, flag + 2))

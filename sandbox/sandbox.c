@@ -124,5 +124,5 @@ void mounts_free(struct mounts *mounts)
 		free(mounts->items[i].options);
 	}
 	free(mounts->items);
-	*mounts = (struct mounts){ 0 };
+	*mounts = (struct mounts){};
 }

@@ -21,7 +21,7 @@
 int command_trace_prepare(const struct strv *words, struct feedback feedback,
 			  struct run_command *command, struct engine **engine, struct error *err)
 {
-	AUTO(strv_free) struct strv dropped = { 0 };
+	AUTO(strv_free) struct strv dropped = {};
 	TRY(command_parse(words, command, err));
 	command_drop(command, TEXTS("rm"), NULL);
 	command_drop(command,
@@ -72,7 +72,7 @@ int command_trace_on_host(const struct strv *command, struct trace_plan plan, co
 	AUTO(fd_close) int ours = ends[0], theirs = ends[1], signals = take_over_signals();
 	fd_pass_on(theirs, true);
 
-	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv argv = {};
 	strv_addf(&argv, "%s/tracer", guests);
 	strv_addf(&argv, "%d", theirs);
 	strv_append(&argv, command);
@@ -80,7 +80,7 @@ int command_trace_on_host(const struct strv *command, struct trace_plan plan, co
 	TRY(child_start(&argv, stdio, &tracer, err));
 	fd_close(&theirs);
 
-	AUTO(buf_free) struct buf greeting = { 0 }, channel = { 0 };
+	AUTO(buf_free) struct buf greeting = {}, channel = {};
 	plan.await_all = true;
 	trace_encode(&plan, &greeting);
 	bool open = send(ours, greeting.data, greeting.length, MSG_NOSIGNAL) >= 0;
@@ -145,9 +145,9 @@ static void find_health(const struct run_command *command, const struct image *i
  */
 static char *outer_profile(void)
 {
-	struct access_entry needs = { .syscalls = { 0 } };
+	struct access_entry needs = { .syscalls = {} };
 	strv_add(&needs.syscalls, "ptrace", "process_vm_readv", "socket");
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	policy_add_recording(&policy, &(struct policy_input){ ABI_NATIVE, .allow = { &needs, 1 } });
 	strv_free(&needs.syscalls);
 
@@ -180,7 +180,7 @@ int command_trace_in_container(struct engine *engine, struct run_command *comman
 {
 	AUTO(image_free) struct image *image = NULL;
 	TRY(engine_resolve(engine, command->image, ".", &image, err));
-	AUTO(strv_free) struct strv argv = { 0 }, health = { 0 };
+	AUTO(strv_free) struct strv argv = {}, health = {};
 	find_argv(engine, command, image, &argv);
 	find_health(command, image, &health);
 	if (!argv.count)

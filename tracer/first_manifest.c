@@ -99,7 +99,7 @@ static char *draft_text(const struct draft *draft)
 	AUTO(json_object_put) struct json_object *root = json_object_new_object();
 	json_set_text(root, "image", draft->reference);
 	json_set_text(root, "entrypoint", "builtin");
-	struct json_object *tools = json_set_object(root, "tools"), *cases[COUNT(builtins)] = { 0 };
+	struct json_object *tools = json_set_object(root, "tools"), *cases[COUNT(builtins)] = {};
 	for (size_t i = 0; i < COUNT(candidates); i++) {
 		size_t tool = candidates[i].tool;
 		if (draft->dropped[i])
@@ -147,8 +147,8 @@ static int drop_failing(struct draft *draft, const char *dir, struct engine_choi
 	strv_append(&draft->own_command, &box.image->command);
 	TRY(use_draft(box.project, draft, err));
 
-	AUTO(recorded_tools_free) struct recorded_tools tools = { 0 };
-	AUTO(problems_free) struct problems problems = { 0 };
+	AUTO(recorded_tools_free) struct recorded_tools tools = {};
+	AUTO(problems_free) struct problems problems = {};
 	box.sandbox.limits.timeout = TRIAL_SECONDS;
 	TRY(record_cases(box.project, &box.sandbox, false, &tools, &problems, err));
 	for (size_t i = 0; i < problems.count; i++)

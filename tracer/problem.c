@@ -20,7 +20,7 @@ void problems_add(struct problems *problems, struct case_ref at, char *failure,
 	problem->at = at;
 	problem->failure = failure;
 	problem->denials = *denials;
-	*denials = (struct denials){ 0 };
+	*denials = (struct denials){};
 	array_sort(problems->items, problems->count, sizeof(*problems->items), in_manifest_order);
 }
 
@@ -31,12 +31,12 @@ void problems_free(struct problems *problems)
 		denials_free(&problems->items[i].denials);
 	}
 	free(problems->items);
-	*problems = (struct problems){ 0 };
+	*problems = (struct problems){};
 }
 
 char *problem_text(const struct problem *problem)
 {
-	struct buf text = { 0 };
+	struct buf text = {};
 	buf_printf(&text, "case %zu: ", problem->at.number);
 	for (size_t i = 0; i < problem->denials.count; i++) {
 		const struct sighting *denial = &problem->denials.items[i].seen;

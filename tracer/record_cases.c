@@ -95,7 +95,7 @@ static int find_reach(struct recording *recording, size_t index, const struct ou
 {
 	const struct tool *tool = recording->cases[index].tool;
 	struct job *job = &recording->jobs[index];
-	AUTO(strv_free) struct strv wanted = { 0 };
+	AUTO(strv_free) struct strv wanted = {};
 	strv_append(&wanted, &tool->programs);
 	struct reach_request request = { recording->analyser, outcome->files[0], &job->trace.usage,
 					 &wanted, tool->programs.count > 0 };
@@ -103,7 +103,7 @@ static int find_reach(struct recording *recording, size_t index, const struct ou
 
 	struct strv *unfound = &recording->unfound[tool - recording->project->manifest->tools];
 	AUTO(strv_free) struct strv before = *unfound;
-	*unfound = (struct strv){ 0 };
+	*unfound = (struct strv){};
 	STRV_EACH(name, &before)
 		if (strv_contains(&wanted, name))
 			strv_add(unfound, name);
@@ -138,7 +138,7 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 	}
 
 	struct policy_input input = input_of(recording, index);
-	AUTO(denials_free) struct denials guarded = { 0 };
+	AUTO(denials_free) struct denials guarded = {};
 	denials_add_unintended(&guarded, &input, &job->trace.usage);
 	AUTO(free) char *failure = failure_of(&job->trace, at->tool_case, outcome);
 	problems_add(recording->problems, *at, MOVE(failure), &guarded);

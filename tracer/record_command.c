@@ -24,7 +24,7 @@ static int trace(const struct record_command_request *request, struct policy_inp
 					     err);
 	}
 
-	AUTO(command_free) struct run_command command = { 0 };
+	AUTO(command_free) struct run_command command = {};
 	TRY(command_trace_prepare(request->words, request->feedback, &command, &out->engine, err));
 	input->start = command_start_needs(&command);
 	TRY(command_trace_in_container(out->engine, &command, plan, request->stdio, &out->traced,
@@ -44,7 +44,7 @@ static int find_reach(const struct record_command_request *request, struct comma
 {
 	const struct container *container = out->traced.container;
 	AUTO(fd_close) int own_root = container ? -1 : open("/", O_PATH | O_CLOEXEC);
-	AUTO(analyser_free) struct analyser *analyser = analyser_new((struct waiter){ 0 });
+	AUTO(analyser_free) struct analyser *analyser = analyser_new((struct waiter){});
 	strv_append(&out->unfound, request->programs);
 	struct reach_request asked = { analyser, container ? container->outcome.files[0] : own_root,
 				       &out->traced.trace.usage, &out->unfound, true };
@@ -57,7 +57,7 @@ static int find_reach(const struct record_command_request *request, struct comma
 static int write_profile(const char *path, const struct policy_input *input, size_t *size,
 			 struct error *err)
 {
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	AUTO(filter_free) struct filter *filter = NULL;
 	policy_add(&policy, input);
 	TRY(policy_compile(&policy, &filter, err));
@@ -78,7 +78,7 @@ int record_command(const struct record_command_request *request, struct command_
 		   struct error *err)
 {
 	/* Found out now, and not after an hour's recording. */
-	AUTO(file_discard) struct staged_file trial = { 0 };
+	AUTO(file_discard) struct staged_file trial = {};
 	TRY(file_stage(request->output, "", 0, &trial, err));
 	file_discard(&trial);
 

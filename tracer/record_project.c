@@ -40,7 +40,7 @@ static void summarize(struct project_recording *recording, const struct recorded
 static int replay(struct project_recording *recording, struct error *err)
 {
 	const struct project *project = recording->box.project;
-	AUTO(strv_free) struct strv profiles = { 0 };
+	AUTO(strv_free) struct strv profiles = {};
 	for (size_t i = 0; i < project->manifest->tool_count; i++) {
 		AUTO(free) char *text = NULL;
 		TRY(project_generate_profile(project, project->manifest->tools[i].name, &text,
@@ -60,7 +60,7 @@ int record_project(const struct record_request *request, struct project_recordin
 
 	TRY(project_check_deny(project, NULL, err));
 	out->ending = RECORD_CASES_FAILED;
-	AUTO(recorded_tools_free) struct recorded_tools tools = { 0 };
+	AUTO(recorded_tools_free) struct recorded_tools tools = {};
 	TRY(record_cases(project, &out->box.sandbox, !exact, &tools, &out->problems, err));
 	if (out->problems.count)
 		return 0;

@@ -8,7 +8,7 @@
 
 int recording_filter(const struct policy_input *input, struct filter **out, struct error *err)
 {
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	policy_add_recording(&policy, input);
 	AUTO(profile_free) struct profile *profile = policy_profile(&policy);
 	AUTO(json_object_put) struct json_object *json = profile_to_json(profile);
@@ -18,7 +18,7 @@ int recording_filter(const struct policy_input *input, struct filter **out, stru
 		xasprintf("%s %u %s", SNUG_VERSION, filter_compiler_version(), json_compact(json));
 	TRY(cache_entry("guards", key, &path, err));
 
-	AUTO(buf_free) struct buf code = { 0 };
+	AUTO(buf_free) struct buf code = {};
 	if (file_read(path, MIB, &code, err) == 0) {
 		size_t length = code.length / sizeof(struct sock_filter);
 		*out = xcalloc(1, sizeof(**out));

@@ -79,8 +79,8 @@ static int finish(void *context, size_t index, const struct outcome *outcome, st
 		return job->failure || replay->audit_all ? BATCH_AGAIN : 0;
 	}
 
-	AUTO(trace_free) struct trace trace = { 0 };
-	AUTO(denials_free) struct denials denials = { 0 };
+	AUTO(trace_free) struct trace trace = {};
+	AUTO(denials_free) struct denials denials = {};
 	trace_decode(&outcome->channel, &trace);
 	denials_add_unintended(&denials, &input, &trace.usage);
 	if ((!trace.complete || trace.unseen) && !job->failure) {

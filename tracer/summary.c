@@ -6,7 +6,7 @@
 
 struct call_summary call_summary_of(const struct policy_input *input, struct feedback feedback)
 {
-	struct call_summary summary = { 0 };
+	struct call_summary summary = {};
 	for (size_t i = 0; i < input->usage->count; i++) {
 		const struct sighting *seen = &input->usage->items[i];
 		AUTO(free) char *name = sighting_name(seen);
@@ -20,7 +20,7 @@ struct call_summary call_summary_of(const struct policy_input *input, struct fee
 		if (sighting_denied(seen) && denial_classify(input, seen) < DENIAL_MISSING)
 			strv_add_unique(&summary.tolerated, name);
 	}
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	policy_add(&policy, input);
 	uint64_t closed = policy_closed(&policy, input->reach);
 	for (enum ability ability = 0; ability < ABILITY_COUNT; ability++)

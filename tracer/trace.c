@@ -113,7 +113,7 @@ void trace_decode(const struct buf *channel, struct trace *trace)
 		at += sizeof(event);
 		if (event.text_length > channel->length - at)
 			return;
-		AUTO(strv_free) struct strv texts = { 0 };
+		AUTO(strv_free) struct strv texts = {};
 		for (size_t done = 0; done < event.text_length;
 		     done += strlen(texts.items[texts.count - 1]) + 1)
 			strv_addf(&texts, "%.*s", (int)(event.text_length - done),
@@ -140,14 +140,14 @@ void trace_free(struct trace *trace)
 	traced_code_free(&trace->code);
 	free(trace->failure);
 	free(trace->unseen);
-	*trace = (struct trace){ 0 };
+	*trace = (struct trace){};
 }
 
 int trace_start(const struct sandbox *sandbox, const struct trace_plan *plan,
 		struct container **out, struct error *err)
 {
-	AUTO(buf_free) struct buf greeting = { 0 };
-	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(buf_free) struct buf greeting = {};
+	AUTO(strv_free) struct strv argv = {};
 	struct trace_plan fitted = *plan;
 	fitted.read_only = sandbox->writable != WRITABLE_WORK;
 	trace_encode(&fitted, &greeting);

@@ -46,7 +46,7 @@ static int add_wanted(const struct view *view, struct reach_request request, str
 		      struct error *err)
 {
 	AUTO(strv_free) struct strv names = *request.wanted;
-	*request.wanted = (struct strv){ 0 };
+	*request.wanted = (struct strv){};
 	strv_sort(&names);
 	STRV_EACH(name, &names) {
 		AUTO(free) char *path = view_find_program(view, name);
@@ -71,7 +71,7 @@ int traced_code_reach(const struct traced_code *code, struct reach_request reque
 	struct view view = { request.root, code->view.items[0], code->view.items[1],
 			     code->view.items[2] };
 	view_init(&view);
-	AUTO(reach_free) struct reach ran = { 0 };
+	AUTO(reach_free) struct reach ran = {};
 	STRV_EACH(cause, &code->hidden)
 		reach_add_cause(&ran, "%s", cause);
 	for (size_t i = 0; i < code->program_count; i++)

@@ -49,7 +49,7 @@ static int inspect(struct run *run, struct error *err)
 {
 	struct check_context *context = &run->context;
 	struct sandbox sandbox = context->job->sandbox;
-	AUTO(strv_free) struct strv argv = { 0 }, exposed = { 0 };
+	AUTO(strv_free) struct strv argv = {}, exposed = {};
 	probe_prepare(&sandbox, &argv);
 	sandbox.seccomp = sandbox.command ? NULL : SECCOMP_NONE;
 	TRY(container_inspect(&sandbox, &context->inspection, err));
@@ -71,7 +71,7 @@ static int inspect(struct run *run, struct error *err)
 
 static char *explain_unusable(const struct evidence *evidence, unsigned needs, const char *symptom)
 {
-	AUTO(strv_free) struct strv missing = { 0 };
+	AUTO(strv_free) struct strv missing = {};
 	filter_missing(evidence->filter, needs, &missing);
 	AUTO(free) char *names = strv_join(&missing, ", ");
 	if (!missing.count && !symptom)

@@ -44,10 +44,10 @@ static bool check_tracing(struct doctor_report *report)
 	AUTO(free) char *guests = NULL;
 	if (guests_dir(&guests, &err) < 0)
 		return add(report, "tracing", err.text, "set SNUG_CACHE to a folder of your own");
-	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv argv = {};
 	strv_addf(&argv, "%s/probe", guests);
 	AUTO(filter_free) struct filter *filter = NULL;
-	AUTO(command_trace_free) struct command_trace traced = { 0 };
+	AUTO(command_trace_free) struct command_trace traced = {};
 	if (recording_filter(&(struct policy_input){ ABI_NATIVE }, &filter, &err) < 0 ||
 	    command_trace_on_host(&argv, (struct trace_plan){ filter, true }, (int[]){ -1, -1, -1 },
 				  &traced, &err) < 0)

@@ -19,7 +19,7 @@ struct run {
 
 char *operation_call(const struct call *call, bool in_child)
 {
-	struct buf text = { 0 };
+	struct buf text = {};
 	buf_printf(&text, "%c%x,%x", OP_CALL,
 		   (call->abi == ABI_I386 ? CALL_I386 : 0) | (in_child ? CALL_IN_CHILD : 0),
 		   call->number);
@@ -66,7 +66,7 @@ static int start(void *context, size_t index, struct container **out, struct err
 	if (probe->answered == probe->operations.count)
 		return 0;
 	struct sandbox sandbox = *run->sandbox;
-	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv argv = {};
 	probe_prepare(&sandbox, &argv);
 	sandbox.seccomp = probe->seccomp;
 	for (size_t i = probe->answered; i < probe->operations.count; i++)

@@ -89,7 +89,7 @@ static int check_tools(const struct project_sandbox *box, char *const *texts,
 	const struct manifest *manifest = box->project->manifest;
 	const struct result *start = results_find(results, "start");
 	bool startable = start && start->status == CHECK_PASS;
-	AUTO(problems_free) struct problems problems = { 0 };
+	AUTO(problems_free) struct problems problems = {};
 	if (startable)
 		TRY(replay_cases(box->project, &box->sandbox, texts, true, &problems, err));
 

@@ -92,5 +92,5 @@ void results_free(struct results *results)
 	}
 	free(results->items);
 	strv_free(&results->accept);
-	*results = (struct results){ 0 };
+	*results = (struct results){};
 }

@@ -91,7 +91,7 @@ static int try_weakened(struct self_test *test, const struct sandbox *sandbox, c
 		return 0;
 	}
 
-	AUTO(results_free) struct results weakened = { 0 };
+	AUTO(results_free) struct results weakened = {};
 	struct verification job = { *sandbox,
 				    NULL,
 				    &(struct tested_profile){ NULL, profile },
@@ -126,7 +126,7 @@ static void open_hazard(struct profile *profile, const struct hazard *hazard)
 {
 	for (size_t i = 0; i < profile->rule_count; i++) {
 		struct rule *rule = &profile->rules[i];
-		struct strv kept = { 0 };
+		struct strv kept = {};
 		STRV_EACH(name, &rule->names)
 			if (verdict_allows(rule->action) || !text_equal(name, hazard->call->name))
 				strv_add(&kept, name);
@@ -166,7 +166,7 @@ int verify_self_test(struct engine *engine, const struct image *image, struct re
 {
 	AUTO(self_test_free)
 	struct self_test test = { { engine, image, .limits = LIMITS_DEFAULT }, .results = results };
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	policy_add(&policy,
 		   &(struct policy_input){ ABI_NATIVE, true, START_BARE | START_BARE_CRUN });
 	test.profile = policy_text(&policy);

@@ -11,7 +11,7 @@
 /* An id that no check has is -EINVAL, with a suggestion. */
 static int check_id(const char *id, struct error *err)
 {
-	AUTO(strv_free) struct strv ids = { 0 };
+	AUTO(strv_free) struct strv ids = {};
 	strv_add(&ids, "image", "profiles", "tool");
 	for (size_t i = 0; i < check_count; i++) {
 		strv_add(&ids, checks[i].id);
@@ -58,14 +58,14 @@ static int check_command(const struct verify_request *request, const char *profi
 	int r = project_open(request->dir, 0, &box->project, err);
 	if (r < 0 && (r != -ENOENT || request->needs_manifest))
 		return r;
-	AUTO(command_free) struct run_command command = { 0 };
+	AUTO(command_free) struct run_command command = {};
 	TRY(command_parse(request->command, &command, err));
 	box->engine = engine_for_command(&command, feedback);
 	TRY(engine_resolve(box->engine, command.image, ".", &box->image, err));
 	if (request->self_test)
 		return verify_self_test(box->engine, box->image, &out->results, err);
 
-	AUTO(strv_free) struct strv dropped = { 0 };
+	AUTO(strv_free) struct strv dropped = {};
 	adapt_command(&command, &dropped);
 	feedback.note("the command's entrypoint is replaced by snug's probe");
 	command_note_dropped(&dropped, feedback);

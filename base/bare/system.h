@@ -2,7 +2,6 @@
 #pragma once
 
 #include <asm/unistd.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,10 +16,10 @@ long system_fork(void);
 /* Waits for one of our own children, and gives its status as wait() does. */
 int system_wait(long pid);
 
-_Noreturn void system_exit(int status);
+[[noreturn]] void system_exit(int status);
 
 /* Reads the start of a file, and ends it with a NUL. */
 long system_read_file(const char *path, char *into, size_t size);
 
 /* Called by _start. */
-_Noreturn void bare_main(long *stack);
+[[noreturn]] void bare_main(long *stack);

@@ -68,7 +68,7 @@ static int run(const struct invocation *invocation, struct error *err)
 		.allow_reason = flag_value(invocation, "reason"),
 		.stdio = workload_stdio(invocation),
 	};
-	AUTO(audit_free) struct audit audit = { 0 };
+	AUTO(audit_free) struct audit audit = {};
 	TRY(audit_run(&request, &audit, err));
 	if (invocation->json)
 		print_json(&audit, request.allow_reason != NULL);
@@ -95,7 +95,7 @@ VERB(audit) = {
 			{ "reason", "TEXT", "the reason for those entries" },
 			{ "log", "FILE",
 			  "read audit.log, ausearch, dmesg or journalctl output; - for stdin" },
-			{ 0 },
+			{},
 		},
 	.max_args = 2,
 	.takes_command = true,

@@ -90,7 +90,7 @@ static void print_news(const struct log_group *group)
 
 int run_audit_log(const struct invocation *invocation, struct error *err)
 {
-	AUTO(log_audit_free) struct log_audit audit = { 0 };
+	AUTO(log_audit_free) struct log_audit audit = {};
 	TRY(log_audit_read(flag_value(invocation, "log"), invocation->json ? NULL : print_news,
 			   &audit, err));
 	(invocation->json ? print_json : print_text)(&audit);

@@ -7,7 +7,7 @@ static int run(const struct invocation *invocation, struct error *err)
 {
 	(void)err;
 	struct call_request request = call_request_of(invocation);
-	AUTO(finished_call_free) struct finished_call done = { 0 };
+	AUTO(finished_call_free) struct finished_call done = {};
 	call_tool_once(&request, &done);
 
 	AUTO(json_object_put) struct json_object *result = tool_result_to_json(&done.result);
@@ -24,7 +24,7 @@ VERB(call) = {
 	.summary = "run one tool call in a fresh container, and print the result object",
 	.usage = "[--work DIR] TOOL ARGS_JSON\n[--work DIR] TOOL - < ARGS_FILE",
 	.example = "snug call run_shell '{\"command\": \"ls -la\"}'",
-	.flags = (const struct flag[]){ FLAG_WORK, { 0 } },
+	.flags = (const struct flag[]){ FLAG_WORK, {} },
 	.min_args = 1,
 	.max_args = 2,
 	.run = run,

@@ -94,8 +94,8 @@ static void print_json(const struct file_diff *diff)
 
 static int run(const struct invocation *invocation, struct error *err)
 {
-	AUTO(engine_model_free) struct engine_model model = { 0 };
-	AUTO(file_diff_free) struct file_diff diff = { 0 };
+	AUTO(engine_model_free) struct engine_model model = {};
+	AUTO(file_diff_free) struct file_diff diff = {};
 	TRY(engine_model_from_flags(invocation, &model, err));
 	TRY(profile_diff_files(invocation->args.items[0], invocation->args.items[1], &model, &diff,
 			       err));
@@ -112,7 +112,7 @@ VERB(diff) = {
 	.summary = "compare two profiles by what they do",
 	.usage = "BEFORE AFTER",
 	.example = "snug diff seccomp/read_file.json seccomp.json",
-	.flags = (const struct flag[]){ FLAGS_MODEL, { 0 } },
+	.flags = (const struct flag[]){ FLAGS_MODEL, {} },
 	.min_args = 2,
 	.max_args = 2,
 	.run = run,

@@ -36,7 +36,7 @@ static void print_text(const struct doctor_report *report)
 
 static int run(const struct invocation *invocation, struct error *err)
 {
-	AUTO(doctor_report_free) struct doctor_report report = { 0 };
+	AUTO(doctor_report_free) struct doctor_report report = {};
 	TRY(doctor_examine(engine_choice_of(invocation), &report, err));
 	(invocation->json ? print_json : print_text)(&report);
 	return report.ok ? STATUS_FINE : STATUS_FINDING;

@@ -62,13 +62,13 @@ static int run(const struct invocation *invocation, struct error *err)
 					  .image = flag_value(invocation, "image") };
 	if (!export_format_find(flag_value(invocation, "to"), &request.format))
 		return error_set(err, -EINVAL, "give --to oci, --to kubernetes or --to bpf");
-	AUTO(profile_choice_free) struct profile_choice choice = { 0 };
+	AUTO(profile_choice_free) struct profile_choice choice = {};
 	TRY(profile_choice_of(invocation, invocation->args.count ? invocation->args.items[0] : NULL,
 			      &choice, err));
-	AUTO(exported_free) struct exported exported = { 0 };
+	AUTO(exported_free) struct exported exported = {};
 	TRY(export_profile(&choice, &request, &exported, err));
 
-	AUTO(buf_free) struct buf product = { 0 };
+	AUTO(buf_free) struct buf product = {};
 	if (request.format == EXPORT_BPF)
 		TRY(add_bpf(invocation, exported.filter, &product, err));
 	else if (request.format == EXPORT_KUBERNETES)
@@ -95,7 +95,7 @@ VERB(export) = {
 			FLAG_PROFILE,
 			FLAG_TOOL,
 			FLAGS_MODEL,
-			{ 0 },
+			{},
 		},
 	.max_args = 1,
 	.run = run,

@@ -4,7 +4,7 @@
 static int run(const struct invocation *invocation, struct error *err)
 {
 
-	AUTO(strv_free) struct strv written = { 0 };
+	AUTO(strv_free) struct strv written = {};
 	TRY(project_generate(invocation->dir, &written, err));
 	if (invocation->json) {
 		AUTO(json_object_put) struct json_object *result = json_object_new_object();

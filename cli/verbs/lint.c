@@ -43,12 +43,12 @@ static void print_text(const char *path, const struct findings *findings)
 
 static int run(const struct invocation *invocation, struct error *err)
 {
-	AUTO(profile_choice_free) struct profile_choice choice = { 0 };
+	AUTO(profile_choice_free) struct profile_choice choice = {};
 	TRY(profile_choice_of(invocation, invocation->args.count ? invocation->args.items[0] : NULL,
 			      &choice, err));
-	AUTO(chosen_profile_free) struct chosen_profile chosen = { 0 };
+	AUTO(chosen_profile_free) struct chosen_profile chosen = {};
 	TRY(chosen_profile_open(&choice, &chosen, err));
-	AUTO(findings_free) struct findings findings = { 0 };
+	AUTO(findings_free) struct findings findings = {};
 	profile_lint(chosen.profile, &chosen.model, &findings);
 	bool fine = findings_pass(&findings, flag_value(invocation, "strict") != NULL);
 	if (invocation->json)
@@ -69,7 +69,7 @@ VERB(lint) = {
 			{ "strict", NULL, "exit 1 on warnings too" },
 			FLAG_TOOL,
 			FLAGS_MODEL,
-			{ 0 },
+			{},
 		},
 	.max_args = 1,
 	.run = run,

@@ -6,9 +6,9 @@
 
 static int run(const struct invocation *invocation, struct error *err)
 {
-	AUTO(engine_model_free) struct engine_model model = { 0 };
+	AUTO(engine_model_free) struct engine_model model = {};
 	AUTO(profile_free) struct profile *merged = NULL;
-	AUTO(strv_free) struct strv notes = { 0 };
+	AUTO(strv_free) struct strv notes = {};
 	TRY(engine_model_from_flags(invocation, &model, err));
 	TRY(profile_merge_files(&invocation->args, flag_value(invocation, "intersect") != NULL,
 				&model, &merged, &notes, err));
@@ -28,7 +28,7 @@ VERB(merge) = {
 			{ "intersect", NULL, "allow only what all of them allow" },
 			FLAG_OUTPUT,
 			FLAGS_MODEL,
-			{ 0 },
+			{},
 		},
 	.min_args = 2,
 	.max_args = SIZE_MAX,

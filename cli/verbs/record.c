@@ -94,7 +94,7 @@ static int run(const struct invocation *invocation, struct error *err)
 	struct record_request request = { invocation->dir, engine_choice_of(invocation),
 					  .exact = flag_value(invocation, "exact"),
 					  .repin = flag_value(invocation, "repin") };
-	AUTO(project_recording_free) struct project_recording recording = { 0 };
+	AUTO(project_recording_free) struct project_recording recording = {};
 	TRY(record_project(&request, &recording, err));
 	if (invocation->json)
 		print_json(&recording);
@@ -128,7 +128,7 @@ VERB(record) = {
 			{ "deny", "NAMES", "refuse these to the command, and expect that" },
 			{ "exit", "STATUS",
 			  "the status that the command should end with (default: 0)" },
-			{ 0 },
+			{},
 		},
 	.takes_command = true,
 	.run = run,

@@ -7,7 +7,7 @@
 static int read_access_list(const struct invocation *invocation, const char *flag,
 			    struct access_list *out, struct error *err)
 {
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	flag_list(invocation, flag, &names);
 	STRV_EACH(name, &names)
 		if (access_list_add_name(out, name, err) < 0)
@@ -89,11 +89,11 @@ int run_record_command(const struct invocation *invocation, struct error *err)
 				 "a command needs -o FILE, and takes neither --repin nor markdown");
 	if (status && !text_to_u64(status, &expected))
 		return error_set(err, -EINVAL, "--exit: \"%s\" is not a number", status);
-	AUTO(access_list_free) struct access_list allow = { 0 }, deny = { 0 };
+	AUTO(access_list_free) struct access_list allow = {}, deny = {};
 	TRY(read_access_list(invocation, "allow", &allow, err));
 	TRY(read_access_list(invocation, "deny", &deny, err));
 
-	AUTO(strv_free) struct strv programs = { 0 };
+	AUTO(strv_free) struct strv programs = {};
 	flag_each(invocation, "program", &programs);
 	if (programs.count && flag_value(invocation, "exact"))
 		return error_set(err, -EINVAL,
@@ -110,7 +110,7 @@ int run_record_command(const struct invocation *invocation, struct error *err)
 		.stdio = workload_stdio(invocation),
 		.feedback = out_feedback,
 	};
-	AUTO(command_recording_free) struct command_recording recording = { 0 };
+	AUTO(command_recording_free) struct command_recording recording = {};
 	TRY(record_command(&request, &recording, err));
 	print_notes(&recording, path, invocation->json);
 	if (invocation->json)

@@ -129,7 +129,7 @@ void record_print_text(const struct project_recording *recording)
 	if (recording->previous && !text_equal(recording->previous->identity, identity))
 		out("The image has moved from %.19s.\n", recording->previous->identity);
 
-	AUTO(strv_free) struct strv tolerated = { 0 };
+	AUTO(strv_free) struct strv tolerated = {};
 	for (size_t i = 0; i < recording->changes.tool_count; i++) {
 		print_tool(&manifest->tools[i], &recording->changes.tools[i],
 			   &recording->summaries[i]);
@@ -142,7 +142,7 @@ void record_print_text(const struct project_recording *recording)
 		out_styled(STYLE_DIM, "Denied and tolerated: %s\n", list);
 	if (recording->ending != RECORD_CASES_FAILED)
 		out("seccomp.json allows %zu calls.\n", recording->changes.size);
-	AUTO(strv_free) struct strv lines = { 0 };
+	AUTO(strv_free) struct strv lines = {};
 	limits_of(recording, &lines);
 	STRV_EACH(line, &lines)
 		out("%s\n", line);
@@ -205,7 +205,7 @@ void record_print_markdown(const struct project_recording *recording)
 		out("\n");
 		rows += changes->tools[i].call_count;
 	}
-	AUTO(strv_free) struct strv lines = { 0 };
+	AUTO(strv_free) struct strv lines = {};
 	limits_of(recording, &lines);
 	STRV_EACH(line, &lines) {
 		out("- ");

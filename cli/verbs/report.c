@@ -41,12 +41,12 @@ static void print_json(const struct report *report)
 
 static int run(const struct invocation *invocation, struct error *err)
 {
-	AUTO(profile_choice_free) struct profile_choice choice = { 0 };
+	AUTO(profile_choice_free) struct profile_choice choice = {};
 	TRY(profile_choice_of(invocation, NULL, &choice, err));
-	AUTO(strv_free) struct strv files = { 0 };
+	AUTO(strv_free) struct strv files = {};
 	strv_append(&files, &invocation->args);
 	strv_add(&files, choice.file);
-	AUTO(report_free) struct report report = { 0 };
+	AUTO(report_free) struct report report = {};
 	TRY(report_make(&choice, &files, &report, err));
 
 	if (invocation->json && !flag_value(invocation, "output")) {
@@ -56,7 +56,7 @@ static int run(const struct invocation *invocation, struct error *err)
 	if (!flag_value(invocation, "output") && isatty(STDOUT_FILENO))
 		return error_set(err, -EINVAL,
 				 "the report is a web page; give -o report.html or redirect it");
-	AUTO(buf_free) struct buf page = { 0 };
+	AUTO(buf_free) struct buf page = {};
 	report_page(&report, &page);
 	return write_product(invocation, page.data, page.length, err);
 }
@@ -67,7 +67,7 @@ VERB(report) = {
 	.summary = "write one HTML page that shows what each tool may do, and why",
 	.usage = "[-o FILE] [PROFILE...]",
 	.example = "snug report -o report.html",
-	.flags = (const struct flag[]){ FLAG_OUTPUT, FLAG_PROFILE, FLAGS_MODEL, { 0 } },
+	.flags = (const struct flag[]){ FLAG_OUTPUT, FLAG_PROFILE, FLAGS_MODEL, {} },
 	.max_args = SIZE_MAX,
 	.run = run,
 };

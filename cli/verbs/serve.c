@@ -40,7 +40,7 @@ VERB(serve) = {
 			FLAG_WORK,
 			{ "pool", "N", "containers kept waiting for each tool (default: 4)" },
 			{ "jobs", "N", "calls that run at once (default: 8)" },
-			{ 0 },
+			{},
 		},
 	.run = run,
 };

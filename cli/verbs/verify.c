@@ -8,7 +8,7 @@ static int run(const struct invocation *invocation, struct error *err)
 	    (flag_value(invocation, "limit") || flag_value(invocation, "work-path")))
 		return error_set(err, -EINVAL,
 				 "--limit and --work-path go with a command after --");
-	AUTO(strv_free) struct strv accept = { 0 }, limits = { 0 };
+	AUTO(strv_free) struct strv accept = {}, limits = {};
 	flag_list(invocation, "accept", &accept);
 	flag_list(invocation, "limit", &limits);
 	struct verify_request request = {
@@ -22,7 +22,7 @@ static int run(const struct invocation *invocation, struct error *err)
 		.limits = &limits,
 		.work_path = flag_value(invocation, "work-path"),
 	};
-	AUTO(verify_report_free) struct verify_report report = { 0 };
+	AUTO(verify_report_free) struct verify_report report = {};
 	TRY(verify_run(&request, &report, err));
 
 	const char *engine = engine_describe(report.box.engine);
@@ -57,7 +57,7 @@ VERB(verify) = {
 			{ "self-test", NULL,
 			  "weaken one protection at a time, and see its check go red" },
 			{ "verbose", NULL, "show every check's detail", 'v' },
-			{ 0 },
+			{},
 		},
 	.takes_command = true,
 	.run = run,

@@ -95,7 +95,7 @@ static void add_case(struct buf *xml, const struct result *result)
 
 void verify_print_junit(const struct results *results, const char *engine)
 {
-	AUTO(buf_free) struct buf xml = { 0 };
+	AUTO(buf_free) struct buf xml = {};
 	buf_printf(&xml,
 		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
 		   "  <testsuite name=\"snug verify\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" "

@@ -129,9 +129,9 @@ static void print_text(const struct explanation *why)
 
 static int run(const struct invocation *invocation, struct error *err)
 {
-	AUTO(profile_choice_free) struct profile_choice choice = { 0 };
+	AUTO(profile_choice_free) struct profile_choice choice = {};
 	TRY(profile_choice_of(invocation, NULL, &choice, err));
-	AUTO(explanation_free) struct explanation why = { 0 };
+	AUTO(explanation_free) struct explanation why = {};
 	TRY(why_explain(&choice, &invocation->args, &why, err));
 	(invocation->json ? print_json : print_text)(&why);
 	return STATUS_FINE;
@@ -143,7 +143,7 @@ VERB(why) = {
 	.summary = "show a call's verdict, the rule that decides it, and where it came from",
 	.usage = "[--profile FILE] SYSCALL [ARG...]",
 	.example = "snug why mkdir\nsnug why --profile seccomp.json clone 0x10000000",
-	.flags = (const struct flag[]){ FLAG_PROFILE, FLAG_TOOL, FLAGS_MODEL, { 0 } },
+	.flags = (const struct flag[]){ FLAG_PROFILE, FLAG_TOOL, FLAGS_MODEL, {} },
 	.min_args = 1,
 	.max_args = 1 + ARGUMENT_COUNT,
 	.run = run,

@@ -60,7 +60,7 @@ void program_free(struct program *program)
 /* Sorted, since threads load in any order and the result must not show that. */
 static int add_mapped(struct closure *closure, const struct strv *mapped, struct error *err)
 {
-	AUTO(strv_free) struct strv sorted = { 0 };
+	AUTO(strv_free) struct strv sorted = {};
 	strv_append(&sorted, mapped);
 	strv_sort(&sorted);
 	STRV_EACH(path, &sorted) {
@@ -75,7 +75,7 @@ static int add_mapped(struct closure *closure, const struct strv *mapped, struct
 static int walk_once(struct job job, struct closure *closure, struct error *err)
 {
 	struct analyser *analyser = job.analyser;
-	struct buf key = { 0 };
+	struct buf key = {};
 	buf_puts(&key, job.name);
 	STRV_EACH(alias, &closure->aliases)
 		buf_printf(&key, "\n%s", alias);
@@ -105,7 +105,7 @@ static int walk_once(struct job job, struct closure *closure, struct error *err)
 /* The program that `env` is to start, or NULL. */
 static char *program_of_env(const struct view *view, const char *line)
 {
-	AUTO(strv_free) struct strv words = { 0 };
+	AUTO(strv_free) struct strv words = {};
 	strv_split(&words, line, " \t");
 	STRV_EACH(word, &words) {
 		char *path =

@@ -24,8 +24,8 @@ static void add_musl_folders(struct closure *closure)
 	AUTO(free)
 	char *path = xasprintf("/etc/ld-musl-%s.path", abis[ABI_NATIVE].name);
 	AUTO(fd_close) int fd = view_open(closure->view, path);
-	AUTO(buf_free) struct buf text = { 0 };
-	AUTO(strv_free) struct strv folders = { 0 };
+	AUTO(buf_free) struct buf text = {};
+	AUTO(strv_free) struct strv folders = {};
 	if (fd >= 0 && fd_read_all(fd, PATH_LIST_LIMIT, &text) == 0)
 		strv_split(&folders, buf_text(&text), ":\n");
 	STRV_EACH(folder, &folders)
@@ -124,7 +124,7 @@ static char *expand(const char *path, const struct member *member)
 
 static void add_folders(struct strv *folders, const char *list, const struct member *member)
 {
-	AUTO(strv_free) struct strv parts = { 0 };
+	AUTO(strv_free) struct strv parts = {};
 	strv_split(&parts, list, ":;");
 	STRV_EACH(part, &parts) {
 		AUTO(free) char *folder = expand(part, member);
@@ -202,7 +202,7 @@ int closure_add_library(struct closure *closure, const char *name, struct member
 		if (closure->members[i].loaded && answers_to(&closure->members[i], name))
 			return join(closure, &closure->members[i], like);
 
-	AUTO(strv_free) struct strv folders = { 0 };
+	AUTO(strv_free) struct strv folders = {};
 	own_folders(closure, like.cause.member, &folders);
 	int found = add_from(closure, &folders, name, like, err);
 	if (!found && closure->index)
@@ -220,8 +220,10 @@ static int add_needed(struct closure *closure, uint32_t index, struct error *err
 				outline->texts + outline->head->problem);
 	OUTLINE_EACH(edge, outline, ROOT_NODE)
 	{
-		const char *name = edge->kind == EDGE_NEEDED ? outline->texts + edge->value : NULL;
-		int found = name ? closure_add_library(closure, name, like, err) : 1;
+		if (edge->kind != EDGE_NEEDED)
+			continue;
+		const char *name = outline->texts + edge->value;
+		int found = closure_add_library(closure, name, like, err);
 		TRY(found);
 		/* A module that lacks a library cannot be loaded. */
 		if (!found && like.loaded)

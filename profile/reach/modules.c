@@ -32,7 +32,7 @@ static int add_matching(struct hunt *hunt, const char *folder, const char *patte
 			struct error *err)
 {
 	struct closure *closure = hunt->closure;
-	AUTO(strv_free) struct strv files = { 0 }, folders = { 0 };
+	AUTO(strv_free) struct strv files = {}, folders = {};
 	if (++hunt->folders > FOLDERS_MAX) {
 		reach_add_cause(closure->reach,
 				"%s: has modules in more than the limit of %d folders",
@@ -131,7 +131,7 @@ static int add_python(struct hunt *hunt, const char *program, struct error *err)
 	AUTO(free) char *bin = path_parent(program), *prefix = path_parent(bin);
 	TEXTS_EACH(part, TEXTS("lib", "lib64", "local/lib", "local/lib64")) {
 		AUTO(free) char *parent = path_join(prefix, part);
-		AUTO(strv_free) struct strv names = { 0 };
+		AUTO(strv_free) struct strv names = {};
 		view_list(hunt->closure->view, parent, NULL, &names);
 		STRV_EACH(name, &names) {
 			AUTO(free) char *path = path_join(parent, name);
@@ -157,6 +157,6 @@ int closure_add_known_modules(struct closure *closure, uint32_t member, struct e
 		STRV_EACH(alias, &closure->aliases)
 			TRY(add_python(&hunt, alias, err));
 	/* Where one plug-in was loaded from, the others lie. */
-	hunt.cause = (struct step){ 0 };
+	hunt.cause = (struct step){};
 	return is_module ? add_folder(&hunt, folder, false, err) : 0;
 }

@@ -47,5 +47,5 @@ void reach_free(struct reach *reach)
 {
 	usage_free(&reach->calls);
 	strv_free(&reach->unbounded);
-	*reach = (struct reach){ 0 };
+	*reach = (struct reach){};
 }

@@ -48,7 +48,7 @@ static bool load_filter(void)
 }
 
 /* A limit that is lower already stays. */
-static bool limit(int resource, rlim_t most)
+static bool limit(unsigned resource, rlim_t most)
 {
 	struct rlimit now;
 	return getrlimit(resource, &now) == 0 &&
@@ -59,7 +59,7 @@ static bool limit(int resource, rlim_t most)
 
 static bool confine(int answer)
 {
-	AUTO(buf_free) struct buf status = { 0 };
+	AUTO(buf_free) struct buf status = {};
 	process_read("self", "status", &status);
 	rlim_t mapped = (rlim_t)process_number(&status, "VmSize:") * KIB;
 	fd_close_others(&answer, 1);
@@ -80,7 +80,7 @@ int reader_start(const struct buf *content, struct reader *out)
 		return -errno;
 	*out = (struct reader){ fork(), ends[0] };
 	if (out->pid == 0) {
-		struct buf block = { 0 };
+		struct buf block = {};
 		if (confine(ends[1]))
 			outline_make(content, &block);
 		_exit(fd_write_all(ends[1], block.data, block.length) < 0);

@@ -205,7 +205,7 @@ static int start_reader(struct store *store, const struct buf *content, struct s
 static int request_content(struct store *store, int fd, const char *alias, struct stored **out,
 			   struct error *err)
 {
-	AUTO(buf_free) struct buf content = { 0 };
+	AUTO(buf_free) struct buf content = {};
 	int r = fd_read_all(fd, FILE_LIMIT, &content);
 	if (r < 0) {
 		*out = fail(stored_new(store), strerror(-r));

@@ -147,7 +147,7 @@ void view_list(const struct view *view, const char *path, struct strv *files, st
 
 char *view_find_program(const struct view *view, const char *name)
 {
-	AUTO(strv_free) struct strv folders = { 0 };
+	AUTO(strv_free) struct strv folders = {};
 	strv_split(&folders,
 		   strchr(name, '/') ? "."
 		   : *view->path     ? view->path

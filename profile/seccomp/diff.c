@@ -48,7 +48,7 @@ bool diff_next_call(enum abi host, struct question *question)
 int filter_diff(const struct filter *before, const struct filter *after, struct differences *out,
 		struct error *err)
 {
-	AUTO(differences_free) struct differences found = { 0 };
+	AUTO(differences_free) struct differences found = {};
 	const struct filter *pair[] = { before, after };
 	for (struct question question = { ABI_COUNT }; diff_next_call(before->abi, &question);)
 		TRY(explore(pair, 2, &question, note_difference, &(struct search){ &found }, err));
@@ -60,7 +60,7 @@ int filter_diff(const struct filter *before, const struct filter *after, struct 
 void differences_free(struct differences *differences)
 {
 	free(differences->items);
-	*differences = (struct differences){ 0 };
+	*differences = (struct differences){};
 }
 
 static enum relation relation_of(const struct differences *differences)

@@ -28,7 +28,7 @@ void engine_model_free(struct engine_model *model)
 
 int engine_model_add_cap(struct engine_model *model, const char *name, struct error *err)
 {
-	AUTO(strv_free) struct strv known = { 0 };
+	AUTO(strv_free) struct strv known = {};
 	list_capabilities(&known);
 	const char *bare = strncasecmp(name, "CAP_", 4) == 0 ? name + 4 : name;
 	bool found = strcasecmp(name, "none") == 0;

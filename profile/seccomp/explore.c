@@ -176,7 +176,7 @@ int explore(const struct filter *const *filters, size_t count, const struct ques
 				     (uint32_t)(question->value >> 32 * half), BPF_JEQ, true };
 		possible &= assume(&walk, fact);
 	}
-	bool ended = possible && follow(&walk, (struct position){ 0 });
+	bool ended = possible && follow(&walk, (struct position){});
 	if (walk.work <= WORK_LIMIT)
 		return ended;
 	const char *name = abi_call_name(question->abi, question->number);

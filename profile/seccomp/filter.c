@@ -55,8 +55,8 @@ static int add_rule(context *compiler, const struct rule *rule, struct error *er
 	struct scmp_arg_cmp tests[ARGUMENT_COUNT];
 	for (size_t i = 0; i < rule->condition_count; i++) {
 		const struct condition *test = &rule->conditions[i];
-		tests[i] = (struct scmp_arg_cmp){ test->index, SCMP_CMP_NE + test->op, test->value,
-						  test->value_two };
+		tests[i] = (struct scmp_arg_cmp){ test->index, SCMP_CMP_NE + (unsigned)test->op,
+						  test->value, test->value_two };
 	}
 	STRV_EACH(name, &rule->names) {
 		/* The runtimes skip a name that their libseccomp does not know. */
@@ -199,7 +199,7 @@ static int run_compiler(const struct filter *filter, struct buf *output, struct 
 
 static int emit_rules(struct filter *filter, struct error *err)
 {
-	AUTO(buf_free) struct buf bytes = { 0 };
+	AUTO(buf_free) struct buf bytes = {};
 	TRY(run_compiler(filter, &bytes, err));
 	for (size_t i = 0; i < bytes.length / sizeof(struct sock_filter); i++)
 		emit(filter, ((const struct sock_filter *)bytes.data)[i]);

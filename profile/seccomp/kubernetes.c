@@ -56,7 +56,7 @@ static int fit_to_operator(struct profile *profile, struct strv *notes, struct e
 		if (verdict_errno(rule->action) == 0)
 			strv_addf(notes, "a SeccompProfile has no errno 0: %s gets EPERM",
 				  rule->names.items[0]);
-		struct strv unique = { 0 };
+		struct strv unique = {};
 		STRV_EACH(name, &rule->names)
 			strv_add_unique(&unique, name);
 		strv_free(&rule->names);
@@ -69,7 +69,7 @@ static int refuse_wider(const struct profile *original, const struct profile *ex
 			const struct engine_model *model, struct error *err)
 {
 	AUTO(filter_free) struct filter *before = NULL, *after = NULL;
-	AUTO(differences_free) struct differences differences = { 0 };
+	AUTO(differences_free) struct differences differences = {};
 	TRY(filter_compile(original, model, &before, err));
 	TRY(filter_compile(exported, model, &after, err));
 	TRY(filter_diff(before, after, &differences, err));

@@ -86,5 +86,5 @@ void findings_free(struct findings *findings)
 		free(findings->items[i].fix);
 	}
 	free(findings->items);
-	*findings = (struct findings){ 0 };
+	*findings = (struct findings){};
 }

@@ -68,7 +68,7 @@ static void find_region(const struct profile *profile, const char *name, bool al
 			struct region *out, uint32_t *refusal)
 {
 	static const struct term everything;
-	AUTO(region_free) struct region others = { 0 };
+	AUTO(region_free) struct region others = {};
 	const struct rule *rule;
 	for (size_t at = 0; (rule = next_rule(profile, name, &at));) {
 		struct term term = term_of_rule(rule);
@@ -83,7 +83,7 @@ static void find_region(const struct profile *profile, const char *name, bool al
 			*refusal = rule->action;
 	}
 	if (verdict_allows(profile->default_action) == allowed) {
-		AUTO(region_free) struct region rest = { 0 };
+		AUTO(region_free) struct region rest = {};
 		region_add(&rest, &everything);
 		region_subtract(&rest, &others);
 		region_unite(out, &rest);
@@ -119,7 +119,7 @@ static int place_merged(const struct merge *merge, struct profile *result, const
 	/* The rules state the exceptions to the default. */
 	bool allowlist = !verdict_allows(result->default_action);
 	uint32_t refusal = allowlist ? result->default_action : SECCOMP_RET_ERRNO | EPERM;
-	AUTO(region_free) struct region region = { 0 }, other = { 0 };
+	AUTO(region_free) struct region region = {}, other = {};
 	find_region(merge->filters[1]->resolved, name, allowlist, &other, &refusal);
 	find_region(merge->filters[0]->resolved, name, allowlist, &region, &refusal);
 	if (allowlist == merge->intersect)

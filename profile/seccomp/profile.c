@@ -215,7 +215,7 @@ char *rule_text(const struct rule *rule)
 	static const char *const signs[] = { "!=", "<", "<=", "==", ">=", ">" };
 	AUTO(free) char *verdict = verdict_text(rule->action);
 	const char *joint = rule_repeats_argument(rule) ? "or" : "and";
-	struct buf text = { 0 };
+	struct buf text = {};
 	buf_puts(&text, verdict);
 	for (size_t i = 0; i < rule->condition_count; i++) {
 		const struct condition *test = &rule->conditions[i];

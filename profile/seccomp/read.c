@@ -244,7 +244,7 @@ static int read_architectures(struct reader *in, struct object top)
 		AUTO(free) char *place = xasprintf("archMap[%zu].", item_index);
 		struct object at = { item, place };
 		const char *name = NULL;
-		AUTO(strv_free) struct strv others = { 0 };
+		AUTO(strv_free) struct strv others = {};
 		TRY(open_object(in, at, TEXTS("architecture", "subArchitectures")));
 		TRY(read_text(in, at, "architecture", &name));
 		TRY(read_texts(in, at, "subArchitectures", &others));
@@ -308,7 +308,7 @@ int profile_parse(const char *text, size_t length, const struct engine_model *mo
 int profile_load(const char *path, const struct engine_model *model, struct profile **out,
 		 struct error *err)
 {
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	TRY(file_read(path, PROFILE_SIZE_LIMIT, &text, err));
 	int r = profile_parse(buf_text(&text), text.length, model, out, err);
 	return r < 0 ? error_wrap(err, r, "%s", path) : 0;
@@ -316,7 +316,7 @@ int profile_load(const char *path, const struct engine_model *model, struct prof
 
 int profile_read_text(const char *path, char **out, struct error *err)
 {
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	AUTO(profile_free) struct profile *profile = NULL;
 	TRY(file_read(path, PROFILE_SIZE_LIMIT, &text, err));
 	if (profile_parse(buf_text(&text), text.length, &ENGINE_MODEL_NATIVE, &profile, err) < 0)

@@ -33,7 +33,7 @@ static uint64_t value_of(const struct condition *test)
  */
 static struct pieces split(const struct condition *test, bool passing)
 {
-	struct pieces pieces = { 0 };
+	struct pieces pieces = {};
 	uint64_t mask = mask_of(test), value = value_of(test);
 	for (uint64_t bit = UINT64_C(1) << 63; bit; bit >>= 1)
 		if ((mask & bit) && condition_holds(test, value ^ bit) == passing)
@@ -84,7 +84,7 @@ static void set_test(struct term *term, const struct condition *test)
 
 struct term term_of_rule(const struct rule *rule)
 {
-	struct term term = { 0 };
+	struct term term = {};
 	for (size_t i = 0; i < rule->condition_count; i++)
 		set_test(&term, &rule->conditions[i]);
 	return term;
@@ -156,7 +156,7 @@ static void replace(struct region *region, struct region *with)
 
 static void narrow(struct region *region, const struct condition *test)
 {
-	struct region result = { 0 };
+	struct region result = {};
 	for (size_t i = 0; i < region->count && !result.overflow; i++)
 		add_narrowed(&result, region->terms[i], test);
 	replace(region, &result);
@@ -166,7 +166,7 @@ void region_intersect(struct region *region, const struct region *other)
 {
 	struct region result = { .overflow = other->overflow };
 	for (size_t i = 0; i < other->count && !result.overflow; i++) {
-		AUTO(region_free) struct region part = { 0 };
+		AUTO(region_free) struct region part = {};
 		region_unite(&part, region);
 		for (size_t arg = 0; arg < ARGUMENT_COUNT; arg++)
 			if (other->terms[i].tested[arg])
@@ -199,8 +199,8 @@ bool terms_meet(const struct term *a, const struct term *b)
 
 static void subtract_term(struct region *region, const struct term *term, bool masked_only)
 {
-	struct region result = { 0 };
-	AUTO(region_free) struct region inside = { 0 };
+	struct region result = {};
+	AUTO(region_free) struct region inside = {};
 	for (size_t i = 0; i < region->count; i++)
 		region_add(terms_meet(&region->terms[i], term) ? &inside : &result,
 			   &region->terms[i]);
@@ -244,13 +244,13 @@ static void add_masked(struct region *region, struct term term, size_t arg)
 
 void region_separate(struct region *region)
 {
-	AUTO(region_free) struct region masked = { 0 };
+	AUTO(region_free) struct region masked = {};
 	for (size_t i = 0; i < region->count; i++)
 		add_masked(&masked, region->terms[i], 0);
 
 	struct region result = { .overflow = masked.overflow };
 	for (size_t i = 0; i < masked.count && !result.overflow; i++) {
-		AUTO(region_free) struct region fresh = { 0 };
+		AUTO(region_free) struct region fresh = {};
 		region_add(&fresh, &masked.terms[i]);
 		for (size_t k = 0; k < i && !fresh.overflow; k++)
 			subtract_term(&fresh, &masked.terms[k], true);
@@ -262,5 +262,5 @@ void region_separate(struct region *region)
 void region_free(struct region *region)
 {
 	free(region->terms);
-	*region = (struct region){ 0 };
+	*region = (struct region){};
 }

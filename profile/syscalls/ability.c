@@ -67,7 +67,7 @@ uint64_t abilities_unguarded(bool everyday)
 
 int ability_find(const char *name, enum ability *out, struct error *err)
 {
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	for (enum ability ability = 0; ability < ABILITY_COUNT; ability++) {
 		if (text_equal(name, abilities[ability].name)) {
 			*out = ability;

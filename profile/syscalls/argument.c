@@ -50,7 +50,7 @@ bool argument_guarded(const struct syscall *call, uint32_t value)
 char *argument_text(const struct syscall *call, uint32_t value)
 {
 	const struct argument *argument = argument_of(call);
-	AUTO(strv_free) struct strv parts = { 0 };
+	AUTO(strv_free) struct strv parts = {};
 	for (const struct value_name *name = argument->names; name && name->text; name++) {
 		if (argument->flags ? value & name->value : value == name->value) {
 			strv_add(&parts, name->text);
@@ -69,7 +69,7 @@ int argument_find(const struct syscall *call, const char *text, uint32_t *out, s
 		*out = (uint32_t)number;
 		return 0;
 	}
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	for (const struct value_name *name = argument_of(call)->names; name && name->text; name++) {
 		*out = name->value;
 		if (text_equal(text, name->text))

@@ -26,7 +26,7 @@
 static const struct value_name families[] = {
 	NAME(AF_UNIX), NAME(AF_INET), NAME(AF_INET6), NAME(AF_NETLINK), NAME(AF_PACKET),
 	NAME(AF_KEY), NAME(AF_RDS), NAME(AF_CAN), NAME(AF_TIPC), NAME(AF_BLUETOOTH), NAME(AF_ALG),
-	NAME(AF_VSOCK), NAME(AF_XDP), { 0 },
+	NAME(AF_VSOCK), NAME(AF_XDP), {},
 };
 static const struct value_name requests[] = {
 	NAME(TCGETS), NAME(TCSETS), NAME(TCSETSW), NAME(TCSETSF), NAME(TIOCSCTTY), NAME(TIOCGPGRP),
@@ -47,7 +47,7 @@ static const struct value_name requests[] = {
 	NAME(SIOCSIFFLAGS), NAME(SIOCGIFADDR), NAME(SIOCSIFADDR), NAME(SIOCGIFDSTADDR),
 	NAME(SIOCGIFBRDADDR), NAME(SIOCGIFNETMASK), NAME(SIOCGIFMETRIC), NAME(SIOCGIFMTU),
 	NAME(SIOCSIFMTU), NAME(SIOCGIFHWADDR), NAME(SIOCGIFINDEX), NAME(SIOCGIFTXQLEN),
-	NAME(SIOCGIFMAP), NAME(SIOCGARP), NAME(SIOCETHTOOL), NAME(SIOCOUTQNSD), { 0 },
+	NAME(SIOCGIFMAP), NAME(SIOCGARP), NAME(SIOCETHTOOL), NAME(SIOCOUTQNSD), {},
 };
 static const struct value_name options[] = {
 	NAME(PR_SET_PDEATHSIG), NAME(PR_GET_PDEATHSIG), NAME(PR_GET_DUMPABLE), NAME(PR_SET_DUMPABLE),
@@ -64,15 +64,15 @@ static const struct value_name options[] = {
 	NAME(PR_SET_SYSCALL_USER_DISPATCH), NAME(PR_SCHED_CORE), NAME(PR_SET_VMA),
 	NAME(PR_SET_PTRACER), { 65, "PR_SET_MDWE" }, { 66, "PR_GET_MDWE" },
 	{ 67, "PR_SET_MEMORY_MERGE" }, { 68, "PR_GET_MEMORY_MERGE" }, { 0x41555856, "PR_GET_AUXV" },
-	{ 0 },
+	{},
 };
 static const struct value_name clone_flags[] = {
 	NAME(CLONE_VM), NAME(CLONE_FS), NAME(CLONE_FILES), NAME(CLONE_VFORK), NAME(CLONE_THREAD),
 	NAME(CLONE_NEWNS), NAME(CLONE_NEWCGROUP), NAME(CLONE_NEWUTS), NAME(CLONE_NEWIPC),
-	NAME(CLONE_NEWUSER), NAME(CLONE_NEWPID), NAME(CLONE_NEWNET), { 0 },
+	NAME(CLONE_NEWUSER), NAME(CLONE_NEWPID), NAME(CLONE_NEWNET), {},
 };
 static const struct value_name open_flags[] = {
-	NAME(O_WRONLY), NAME(O_RDWR), NAME(O_CREAT), NAME(O_TRUNC), { 0 },
+	NAME(O_WRONLY), NAME(O_RDWR), NAME(O_CREAT), NAME(O_TRUNC), {},
 };
 
 static const struct pattern harmless_requests[] = {
@@ -89,14 +89,14 @@ static const struct pattern harmless_requests[] = {
 	{ ALL, 0x80086601 }, /* FS_IOC_GETFLAGS */
 	{ ALL, 0x802c542a }, /* TCGETS2 */
 	{ ALL, 0xc020660b }, /* FS_IOC_FIEMAP */
-	{ 0 },
+	{},
 };
 /* They only ask, and only a socket answers. */
 static const struct pattern interface_requests[] = {
 	{ ALL, SIOCATMARK }, { ALL, SIOCGIFNAME }, { ALL, SIOCGIFCONF }, { ALL, SIOCGIFFLAGS },
 	{ ALL, SIOCGIFADDR }, { ALL, SIOCGIFDSTADDR }, { ALL, SIOCGIFBRDADDR },
 	{ ALL, SIOCGIFNETMASK }, { ALL, SIOCGIFMETRIC }, { ALL, SIOCGIFMTU }, { ALL, SIOCGIFHWADDR },
-	{ ALL, SIOCGIFINDEX }, { ALL, SIOCGIFTXQLEN }, { ALL, SIOCOUTQNSD }, { 0 },
+	{ ALL, SIOCGIFINDEX }, { ALL, SIOCGIFTXQLEN }, { ALL, SIOCOUTQNSD }, {},
 };
 static const struct pattern harmless_options[] = {
 	{ 0xffffffe0, 0 }, /* names, dumpability, capabilities and timer slack */
@@ -104,25 +104,25 @@ static const struct pattern harmless_options[] = {
 	{ 0xfffffffc, PR_GET_TID_ADDRESS }, /* and huge pages */
 	{ ALL, PR_CAP_AMBIENT },
 	{ ALL, 0x53564d41 }, /* PR_SET_VMA, which names a mapping */
-	{ 0 },
+	{},
 };
 /* Those of Docker's default: none that turns off address randomisation. */
-static const struct pattern harmless_domains[] = { { ~HARMLESS_DOMAIN_BITS, 0 }, { ALL, ALL }, { 0 } };
-static const struct pattern unix_only[] = { { ALL, AF_UNIX }, { 0 } };
+static const struct pattern harmless_domains[] = { { ~HARMLESS_DOMAIN_BITS, 0 }, { ALL, ALL }, {} };
+static const struct pattern unix_only[] = { { ALL, AF_UNIX }, {} };
 
 #define FLAG(bit) { bit, bit }
 static const struct pattern new_namespaces[] = {
 	FLAG(CLONE_NEWUSER), FLAG(CLONE_NEWNS), FLAG(CLONE_NEWCGROUP), FLAG(CLONE_NEWUTS),
-	FLAG(CLONE_NEWIPC), FLAG(CLONE_NEWPID), FLAG(CLONE_NEWNET), { 0 },
+	FLAG(CLONE_NEWIPC), FLAG(CLONE_NEWPID), FLAG(CLONE_NEWNET), {},
 };
 /* ADDR_NO_RANDOMIZE, but not the query that has every bit set. */
-static const struct pattern no_randomisation[] = { { 0x80040000, 0x40000 }, { 0 } };
+static const struct pattern no_randomisation[] = { { 0x80040000, 0x40000 }, {} };
 static const struct value_class changing[] = {
-	{ { OPEN_TO_CHANGE }, CHANGE_FILES, .any_bit = true }, { { 0 } },
+	{ { OPEN_TO_CHANGE }, CHANGE_FILES, .any_bit = true }, {},
 };
 
-#define CLASSES(...) (const struct value_class[]){ __VA_ARGS__, { { 0 } } }
-#define PATTERNS(...) (const struct pattern[]){ __VA_ARGS__, { 0 } }
+#define CLASSES(...) (const struct value_class[]){ __VA_ARGS__, {} }
+#define PATTERNS(...) (const struct pattern[]){ __VA_ARGS__, {} }
 
 const struct argument arguments[] = {
 	{
@@ -203,6 +203,6 @@ const struct argument arguments[] = {
 		.freed_by = ABILITY_BIT(RAW_SOCKETS),
 	},
 	{ "unshare", 0, ALL, clone_flags, .flags = true },
-	{ 0 },
+	{},
 };
 /* clang-format on */

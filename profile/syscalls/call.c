@@ -14,7 +14,7 @@ char *call_text(const struct call *call)
 	while (count && !call->args[count - 1])
 		count--;
 
-	AUTO(strv_free) struct strv args = { 0 };
+	AUTO(strv_free) struct strv args = {};
 	if (!name)
 		strv_addf(&args, "%" PRId32, (int32_t)call->number);
 	for (size_t i = 0; i < count; i++) {

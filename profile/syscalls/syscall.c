@@ -22,7 +22,7 @@ int syscall_lookup(const char *name, const struct syscall **out, struct error *e
 		*out = call;
 		return 0;
 	}
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	for (size_t i = 0; i < syscall_count; i++)
 		strv_add(&names, syscalls[i].name);
 	AUTO(free) char *hint = text_suggest(name, &names);

@@ -462,4 +462,4 @@ const struct syscall syscalls[] = {
 /* clang-format on */
 
 const size_t syscall_count = COUNT(syscalls);
-_Static_assert(COUNT(syscalls) <= SYSCALL_ROWS_MAX, "raise SYSCALL_ROWS_MAX");
+static_assert(COUNT(syscalls) <= SYSCALL_ROWS_MAX, "raise SYSCALL_ROWS_MAX");

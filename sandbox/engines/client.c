@@ -15,8 +15,8 @@
 int client_run_list(const struct strv *client, const char *const *args, double timeout,
 		    struct json_object **json, struct error *err)
 {
-	AUTO(strv_free) struct strv argv = { 0 };
-	AUTO(buf_free) struct buf out = { 0 };
+	AUTO(strv_free) struct strv argv = {};
+	AUTO(buf_free) struct buf out = {};
 	strv_append(&argv, client);
 	strv_extend(&argv, args);
 	TRY(child_run(&argv, timeout, &out, NULL, err));
@@ -41,8 +41,8 @@ static int refuse_dropped_limit(const char *warnings, struct error *err)
 
 static int create(struct launch *launch, struct error *err)
 {
-	AUTO(strv_free) struct strv argv = { 0 }, words = { 0 };
-	AUTO(buf_free) struct buf out = { 0 }, warnings = { 0 };
+	AUTO(strv_free) struct strv argv = {}, words = {};
+	AUTO(buf_free) struct buf out = {}, warnings = {};
 	TRY(client_create_argv(launch, &argv, err));
 	/* Podman hands systemd's sockets to the runtime, and through it to the container. */
 	if (!launch->sandbox->command)
@@ -77,7 +77,7 @@ static int start(struct launch *launch, struct error *err)
 	if (is_podman(launch->sandbox->engine) && chdir(launch->dir) < 0)
 		return error_errno(err, "%s", launch->dir);
 	const struct run_command *command = launch->sandbox->command;
-	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv argv = {};
 	strv_append(&argv, client_of(launch));
 	strv_add(&argv, "start", "--attach");
 	if (!command || command_switch(command, "interactive"))
@@ -135,8 +135,8 @@ static int remove_container(const struct strv *client, const char *id, bool podm
 static int sweep(const struct strv *client, const char *name, bool podman)
 {
 	struct error err;
-	AUTO(strv_free) struct strv argv = { 0 }, ids = { 0 };
-	AUTO(buf_free) struct buf out = { 0 };
+	AUTO(strv_free) struct strv argv = {}, ids = {};
+	AUTO(buf_free) struct buf out = {};
 	strv_append(&argv, client);
 	strv_add(&argv, "ps", "--all", "--quiet");
 	strv_addf(&argv, "--filter=label=" LEASE_LABEL "=%s", name);
@@ -179,7 +179,7 @@ static const struct cgroup_place cgroups[] = {
 	{ "libpod_parent/libpod-", "" },
 	{ "machine.slice/libpod-", ".scope/container" },
 	{ "machine.slice/libpod-", ".scope" },
-	{ 0 },
+	{},
 };
 
 static const char *const settings[] = { "DOCKER_HOST",

@@ -30,7 +30,7 @@ static void keep_proxies_out(const struct sandbox *sandbox, struct strv *argv)
 
 static void add_podman_hardening(struct strv *argv)
 {
-	struct rlimit processes = { 0 };
+	struct rlimit processes = {};
 	getrlimit(RLIMIT_NPROC, &processes);
 	/* Its default is above what root may set on some hosts. */
 	if (geteuid() == 0)
@@ -85,7 +85,7 @@ static void add_hardening(const struct launch *launch, struct strv *argv)
 /* --mount is read as CSV, so a path with commas or quotes goes in a quoted field. */
 static void add_bind(const struct mount *mount, struct strv *argv)
 {
-	AUTO(buf_free) struct buf source = { 0 };
+	AUTO(buf_free) struct buf source = {};
 	for (const char *c = mount->source; *c; c++)
 		buf_printf(&source, "%c%s", *c, *c == '"' ? "\"" : "");
 	strv_addf(argv, "--mount=type=bind,\"source=%s\",target=%s%s", buf_text(&source),
@@ -108,7 +108,7 @@ int client_create_argv(const struct launch *launch, struct strv *argv, struct er
 	if (launch->profile)
 		strv_addf(argv, "--security-opt=seccomp=%s", launch->profile);
 
-	AUTO(mounts_free) struct mounts mounts = { 0 };
+	AUTO(mounts_free) struct mounts mounts = {};
 	TRY(sandbox_mounts(sandbox, launch->dir, &mounts, err));
 	for (size_t i = 0; i < mounts.count; i++) {
 		const struct mount *mount = &mounts.items[i];

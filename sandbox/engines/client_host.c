@@ -13,7 +13,7 @@
 static int ask_info(struct engine *engine, struct json_object **info, struct error *err)
 {
 	TRY(client_run(&engine->program, INFO_TIMEOUT, info, err, "info", "--format={{json .}}"));
-	AUTO(strv_free) struct strv complaints = { 0 };
+	AUTO(strv_free) struct strv complaints = {};
 	json_get_texts(*info, "ServerErrors", &complaints);
 	return complaints.count ? error_set(err, -ECONNREFUSED, "%s", complaints.items[0]) : 0;
 }
@@ -108,7 +108,7 @@ int client_open_podman(struct engine *engine, const char *runtime, struct error 
 	if (!json_object_get_boolean(json_get(security, "rootless")))
 		return cgroup_check(err);
 
-	AUTO(strv_free) struct strv controllers = { 0 };
+	AUTO(strv_free) struct strv controllers = {};
 	json_get_texts(host, "cgroupControllers", &controllers);
 	if (!text_equal(json_get_text(host, "cgroupVersion"), "v2") ||
 	    !strv_contains(&controllers, "memory") || !strv_contains(&controllers, "cpu") ||

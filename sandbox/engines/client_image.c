@@ -38,7 +38,7 @@ static int import(struct engine *engine, const struct image_source *source, cons
 static int resolve_file(struct engine *engine, const char *reference, struct image **out,
 			struct error *err)
 {
-	AUTO(source_close) struct image_source source = { 0 };
+	AUTO(source_close) struct image_source source = {};
 	AUTO(image_free) struct image *wanted = NULL, *stored = NULL;
 	TRY(source_open(reference, &source, err));
 	TRY(source_describe(&source, &wanted, err));

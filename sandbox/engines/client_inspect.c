@@ -36,8 +36,8 @@ static int add_caps(struct engine_model *set, const struct strv *names, struct e
 
 static int read_docker_caps(struct json_object *host, struct inspection *out, struct error *err)
 {
-	AUTO(strv_free) struct strv defaults = { 0 }, adding = { 0 }, dropping = { 0 };
-	AUTO(engine_model_free) struct engine_model base = { 0 }, added = { 0 }, dropped = { 0 };
+	AUTO(strv_free) struct strv defaults = {}, adding = {}, dropping = {};
+	AUTO(engine_model_free) struct engine_model base = {}, added = {}, dropped = {};
 	strv_extend(&defaults, out->privileged ? TEXTS("all") : docker_caps);
 	json_get_texts(host, "CapAdd", &adding);
 	json_get_texts(host, "CapDrop", &dropping);
@@ -115,7 +115,7 @@ static int read_security(const struct engine *engine, struct json_object *host,
 		return 0;
 	}
 	/* Docker keeps the profile's text, and Podman its path. */
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	TRY(file_read(seccomp ? seccomp : PODMAN_DEFAULT_PROFILE, PROFILE_SIZE_LIMIT, &text, err));
 	out->seccomp = buf_take(&text);
 	return 0;

@@ -41,7 +41,7 @@ static int open_file(const char *reference, struct image_source *source, struct 
 		return 0;
 	}
 	AUTO(free) char *index_path = path_join(path, "index.json");
-	AUTO(buf_free) struct buf index = { 0 };
+	AUTO(buf_free) struct buf index = {};
 	TRY(file_read(index_path, CONFIG_SIZE_LIMIT, &index, err));
 	source->version = xasprintf("%s%s", digest_of(index.data, index.length).hex, source->name);
 	return 0;
@@ -70,7 +70,7 @@ void source_close(struct image_source *source)
 	free(source->path);
 	free(source->name);
 	free(source->version);
-	*source = (struct image_source){ 0 };
+	*source = (struct image_source){};
 }
 
 /* skopeo ends a path at its first colon, so it reaches the file through a link. */
@@ -101,7 +101,7 @@ static int image_from_text(const struct buf *text, struct image **out, struct er
 int source_recall(const struct image_source *source, struct image **out, struct error *err)
 {
 	AUTO(free) char *path = NULL;
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	if (!source->version)
 		return error_set(err, -ENOENT, "not cached");
 	TRY(cache_entry("configs", source->version, &path, err));
@@ -113,8 +113,8 @@ int source_describe(const struct image_source *source, struct image **out, struc
 {
 	if (source_recall(source, out, err) == 0)
 		return 0;
-	AUTO(strv_free) struct strv argv = { 0 };
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(strv_free) struct strv argv = {};
+	AUTO(buf_free) struct buf text = {};
 	strv_add(&argv, "skopeo", "inspect", "--config", "--raw",
 		 source->insecure ? "--tls-verify=false" : NULL);
 	TRY(skopeo(source, &argv, NULL, &text, err));
@@ -128,7 +128,7 @@ int source_describe(const struct image_source *source, struct image **out, struc
 
 int source_copy(const struct image_source *source, const char *destination, struct error *err)
 {
-	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv argv = {};
 	strv_add(&argv, "skopeo", "copy", "--quiet", "--remove-signatures",
 		 source->insecure ? "--src-tls-verify=false" : NULL);
 	/* umoci 0.4 takes only compressed layers, and these are thrown away at once. */

@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const struct cgroup_place cgroups[] = { { "", "" }, { 0 } };
+static const struct cgroup_place cgroups[] = { { "", "" }, {} };
 
 static int open_oci(struct engine *engine, const char *runtime, struct error *err)
 {
@@ -49,8 +49,8 @@ static const char *advise(int failure)
 
 int runtime_version(const char *path, char **out, struct error *err)
 {
-	AUTO(strv_free) struct strv argv = { 0 }, words = { 0 };
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(strv_free) struct strv argv = {}, words = {};
+	AUTO(buf_free) struct buf text = {};
 	strv_add(&argv, path, "--version");
 	TRY(child_run(&argv, 10, &text, NULL, err));
 	strv_split(&words, buf_text(&text), " \n");
@@ -98,7 +98,7 @@ static int start(struct launch *launch, struct error *err)
 	/* Detached, the workload gets our pipes themselves and becomes the keeper's own child. */
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || chdir(launch->dir) < 0)
 		return error_errno(err, "%s", launch->dir);
-	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv argv = {};
 	strv_append(&argv, &engine->program);
 	/* A state folder of its own: crun's filter cache confuses profiles that differ in errnos.
 	 */
@@ -123,7 +123,7 @@ static int reaped(struct launch *launch, int status, struct error *err)
 		return error_set(err, -ECHILD, "%s could not start the container",
 				 path_base(launch->sandbox->engine->program.items[0]));
 
-	AUTO(buf_free) struct buf pid = { 0 };
+	AUTO(buf_free) struct buf pid = {};
 	TRY(file_read("pid", KIB, &pid, err));
 	launch->pid = (pid_t)strtol(buf_text(&pid), NULL, 10);
 	launch->running = true;

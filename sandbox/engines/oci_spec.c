@@ -32,7 +32,7 @@ static void set_process(struct json_object *process, const struct sandbox *sandb
 	json_set_text(process, "cwd", sandbox->cwd ? sandbox->cwd : sandbox->image->workdir);
 	json_set_bool(process, "noNewPrivileges", !weakness->new_privileges);
 
-	AUTO(strv_free) struct strv env = { 0 };
+	AUTO(strv_free) struct strv env = {};
 	if (!image_sets_variable(sandbox->image, "PATH"))
 		strv_add(&env, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
 	if (!image_sets_variable(sandbox->image, "HOSTNAME"))
@@ -62,7 +62,7 @@ static void add_mount(struct json_object *list, const struct image *image, const
 	json_set_text(mount, "destination", target);
 	json_set_text(mount, "type", type);
 	json_set_text(mount, "source", source ? source : type);
-	AUTO(strv_free) struct strv each = { 0 };
+	AUTO(strv_free) struct strv each = {};
 	strv_split(&each, options, ",");
 	json_set(mount, "options", json_texts(&each));
 }
@@ -90,7 +90,7 @@ static int set_mounts(struct json_object *list, const struct launch *launch, str
 	AUTO(free) char *guests = NULL;
 	TRY(guests_dir(&guests, err));
 	AUTO(free) char *hosts = path_join(guests, "hosts");
-	AUTO(mounts_free) struct mounts mounts = { 0 };
+	AUTO(mounts_free) struct mounts mounts = {};
 	mounts_add(&mounts, hosts, "/etc/hosts", "ro");
 	TRY(sandbox_mounts(launch->sandbox, launch->dir, &mounts, err));
 	for (size_t i = 0; i < mounts.count; i++) {

@@ -30,11 +30,11 @@ static int copy_to_layout(struct location *from, const char *draft, const char *
 	if (!from->client)
 		return source_copy(&from->source, layout, err);
 
-	AUTO(strv_free) struct strv save = { 0 };
+	AUTO(strv_free) struct strv save = {};
 	AUTO(free) char *archive = xasprintf("docker-archive:%s/image.tar", draft);
 	strv_add(&save, from->client, "save", "--output", strchr(archive, ':') + 1, from->id);
 	TRY(child_run(&save, IMAGE_TRANSFER_TIMEOUT, NULL, NULL, err));
-	AUTO(source_close) struct image_source saved = { 0 };
+	AUTO(source_close) struct image_source saved = {};
 	TRY(source_open(archive, &saved, err));
 	return source_copy(&saved, layout, err);
 }
@@ -42,7 +42,7 @@ static int copy_to_layout(struct location *from, const char *draft, const char *
 /* A tag can move between the reading of its config and the copying of its layers. */
 static int check_layout(const char *layout, const struct image *image, struct error *err)
 {
-	AUTO(source_close) struct image_source source = { 0 };
+	AUTO(source_close) struct image_source source = {};
 	AUTO(image_free) struct image *copied = NULL;
 	TRY(source_open(layout, &source, err));
 	free(MOVE(source.version));
@@ -61,7 +61,7 @@ static int unpack(struct location *from, const struct image *image, const char *
 	TRY(copy_to_layout(from, draft, layout, err));
 	TRY(check_layout(layout, image, err));
 
-	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv argv = {};
 	strv_add(&argv, "umoci", "raw", "unpack", "--image", layout + strlen("oci:"), root);
 	TRY(child_run(&argv, IMAGE_TRANSFER_TIMEOUT, NULL, NULL, err));
 
@@ -111,7 +111,7 @@ static int find(const char *reference, struct location *from, struct image **out
 
 	static const char *const clients[] = { "docker", "podman" };
 	for (size_t i = 0; i < COUNT(clients); i++) {
-		AUTO(strv_free) struct strv client = { 0 };
+		AUTO(strv_free) struct strv client = {};
 		strv_add(&client, clients[i]);
 		int r = client_find_image(&client, reference, out, err);
 		if (r == 0) {
@@ -127,7 +127,7 @@ static int find(const char *reference, struct location *from, struct image **out
 
 int oci_resolve(struct engine *engine, const char *reference, struct image **out, struct error *err)
 {
-	struct location from = { 0 };
+	struct location from = {};
 	AUTO(image_free) struct image *image = NULL;
 	int r = find(reference, &from, &image, err);
 	if (r == 0)
@@ -166,7 +166,7 @@ static int leave_to_root(int dir, const char *name)
 
 void oci_prepare_mount_point(const struct image *image, const char *source, const char *target)
 {
-	AUTO(strv_free) struct strv parts = { 0 };
+	AUTO(strv_free) struct strv parts = {};
 	strv_split(&parts, target, "/");
 	struct stat status;
 	bool is_file = source && stat(source, &status) == 0 && !S_ISDIR(status.st_mode);

@@ -51,7 +51,7 @@ static void claim(struct disk_limit *disk, int64_t bytes)
 
 static int64_t held_bytes(struct disk_limit *disk, int64_t estimate)
 {
-	struct stat folder = { 0 };
+	struct stat folder = {};
 	fstat(disk->growth.dir, &folder);
 	struct held_files held = writers_held(disk->places, disk->id, folder.st_dev);
 	/* A cgroup that was there before has gone with its last process. */

@@ -169,7 +169,7 @@ static int refuse_path(const char *what, const char *path, struct error *err)
 
 static int copy_fixture(int work, const char *project_dir, const char *fixture, struct error *err)
 {
-	AUTO(strv_free) struct strv parts = { 0 };
+	AUTO(strv_free) struct strv parts = {};
 	strv_split(&parts, fixture, "/");
 	AUTO(fd_close) int project = open(project_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	AUTO(fd_close)
@@ -191,7 +191,7 @@ static int copy_fixture(int work, const char *project_dir, const char *fixture, 
 
 static int write_file(int work, const char *path, struct json_object *content, struct error *err)
 {
-	AUTO(strv_free) struct strv parts = { 0 };
+	AUTO(strv_free) struct strv parts = {};
 	strv_split(&parts, path, "/");
 	AUTO(fd_close) int dir = tree_descend(work, &parts, parts.count - 1, give_away);
 	const char *name = parts.items[parts.count - 1];

@@ -18,7 +18,7 @@ static bool remove_now(const struct private_folder *folder)
 	       (unlink(folder->lease.path) == 0 || errno == ENOENT);
 }
 
-static _Noreturn void remove_later(const struct private_folder *folder, int line)
+[[noreturn]] static void remove_later(const struct private_folder *folder, int line)
 {
 	sigset_t all;
 	sigfillset(&all);

@@ -62,7 +62,7 @@ const char *workdir_objection(const char *path)
 
 static bool is_empty(int dir)
 {
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	return tree_list(dir, ".", &names) == 0 && !names.count;
 }
 
@@ -80,7 +80,7 @@ static int check_known(int dir, const char *real, const char *path, struct error
 	char *mark = xasprintf("%llu %lld.%u\n", status.stx_ino, status.stx_btime.tv_sec,
 			       status.stx_btime.tv_nsec);
 	AUTO(free) char *record = NULL;
-	AUTO(buf_free) struct buf known = { 0 };
+	AUTO(buf_free) struct buf known = {};
 	TRY(cache_entry("work", real, &record, err));
 	if (file_read(record, KIB, &known, err) == 0 && text_equal(known.data, mark))
 		return 0;
@@ -121,10 +121,12 @@ static int step_into(int dir, const char *name, bool is_last, bool *is_new)
 {
 	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
 	*is_new = mkdirat(dir, name, 0700) == 0;
-	int cause = errno, next = openat(dir, name, flags | O_NOFOLLOW);
-	if (next >= 0 || errno != ENOTDIR) {
-		errno = errno == ENOENT && !*is_new ? cause : errno;
+	int cause = *is_new ? ENOENT : errno, next = openat(dir, name, flags | O_NOFOLLOW);
+	if (next >= 0)
 		return next;
+	if (errno != ENOTDIR) {
+		errno = errno == ENOENT ? cause : errno;
+		return -1;
 	}
 	bool may_follow = !is_last && !is_in_work_directory(dir);
 	errno = ENOTDIR;
@@ -134,7 +136,7 @@ static int step_into(int dir, const char *name, bool is_last, bool *is_new)
 /* Returns a descriptor. */
 static int find_folder(const char *path, bool *is_new, struct error *err)
 {
-	AUTO(strv_free) struct strv parts = { 0 };
+	AUTO(strv_free) struct strv parts = {};
 	strv_split(&parts, path, "/");
 	int dir = open(*path == '/' ? "/" : *path ? "." : "", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	for (size_t i = 0; dir >= 0 && i < parts.count; i++) {
@@ -156,7 +158,7 @@ static int close_to_others(int fd)
 
 static struct folder_identity identity_of(int dir, const char *path)
 {
-	struct stat status = { 0 };
+	struct stat status = {};
 	fstatat(dir, path, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH);
 	return (struct folder_identity){ status.st_dev, status.st_ino };
 }
@@ -223,7 +225,7 @@ int workdir_open(const char *path, struct workdir *out, struct error *err)
 	AUTO(free) char *inner = path_join(out->private->path, "work");
 	TRY(fixture_create(inner, NULL, NULL, err));
 	AUTO(fd_close) int dir = open(inner, OPEN_FOLDER);
-	return pin(dir, inner, -1, out, err);
+	return dir < 0 ? error_errno(err, "%s", inner) : pin(dir, inner, -1, out, err);
 }
 
 int workdir_check(const struct workdir *work, struct error *err)
@@ -255,5 +257,5 @@ void workdir_release(struct workdir *work)
 		munmap(work->ledger, sizeof(*work->ledger));
 	private_folder_remove(work->private);
 	free(work->path);
-	*work = (struct workdir){ 0 };
+	*work = (struct workdir){};
 }

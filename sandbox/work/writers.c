@@ -12,12 +12,12 @@
 
 int64_t writers_written(const struct cgroup_place *places, const char *id)
 {
-	AUTO(strv_free) struct strv pids = { 0 };
+	AUTO(strv_free) struct strv pids = {};
 	cgroup_list(places, id, CGROUP_PROCESSES, &pids);
 	int64_t total = 0;
 	STRV_EACH(pid, &pids) {
 		/* A process's counts include those of the children that it has waited for. */
-		AUTO(buf_free) struct buf text = { 0 };
+		AUTO(buf_free) struct buf text = {};
 		process_read(pid, "io", &text);
 		total += process_number(&text, "\nwrite_bytes:") -
 			 process_number(&text, "\ncancelled_write_bytes:");
@@ -67,7 +67,7 @@ static int visit_descriptor(const struct tree_entry *entry, void *context)
 	if (S_ISSOCK(file.st_mode)) {
 		/* A descriptor that was sent and not yet received is in no process's table. */
 		AUTO(free) char *name = xasprintf("fdinfo/%s", entry->name);
-		AUTO(buf_free) struct buf text = { 0 };
+		AUTO(buf_free) struct buf text = {};
 		process_read(search->thread, name, &text);
 		search->held.hidden |= process_number(&text, "scm_fds:") > 0;
 	}
@@ -105,13 +105,13 @@ static void count_mapping(struct search *search, char *line)
 /* Each thread, since one can have a descriptor table of its own, or outlive its leader. */
 struct held_files writers_held(const struct cgroup_place *places, const char *id, dev_t device)
 {
-	AUTO(strv_free) struct strv threads = { 0 };
+	AUTO(strv_free) struct strv threads = {};
 	struct search search = { device };
 	search.held.listed = cgroup_list(places, id, CGROUP_THREADS, &threads);
 	STRV_EACH(thread, &threads) {
 		search.thread = thread;
 		AUTO(free) char *table = xasprintf("/proc/%s/fd", thread);
-		AUTO(buf_free) struct buf maps = { 0 };
+		AUTO(buf_free) struct buf maps = {};
 		int r = tree_walk(
 			AT_FDCWD, table,
 			&(struct tree_visitor){ &search, visit_descriptor, .fail = pass_over });

@@ -28,6 +28,11 @@ def test_a_clone_installs_and_can_then_be_deleted(tmp_path, monkeypatch):
     assert works(tmp_path / "a stage/opt/snug/bin/snug", tmp_path, monkeypatch) == {"output": "installed"}
 
 
+def test_an_old_compiler_is_refused_before_anything_is_compiled(tmp_path):
+    done = sh("make", f"BUILD={tmp_path}", "CC=gcc -U__GNUC__ -D__GNUC__=15", cwd=ROOT, check=False)
+    assert done.returncode and "snug needs GCC 16" in done.stderr and not list(tmp_path.rglob("*.o"))
+
+
 def test_the_package_holds_everything_and_names_its_needs(tmp_path, monkeypatch):
     sh("make", "deb", cwd=ROOT)
     (package,) = BUILD.glob("snug_*.deb")

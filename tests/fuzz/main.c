@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
 		target++;
 	if (!target->name)
 		abort();
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	buf_add(&text, data, length);
 	target->run(text.data, length);
 	return 0;

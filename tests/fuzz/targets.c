@@ -24,7 +24,7 @@ static void fuzz_manifest(const char *text, size_t length)
 	AUTO(manifest_free) struct manifest *manifest = NULL;
 	if (manifest_parse(text, length, &manifest, &err) < 0)
 		return;
-	AUTO(buf_free) struct buf edited = { 0 };
+	AUTO(buf_free) struct buf edited = {};
 	json_append_in_place(text, length, "allow", "{\"ability\": \"timers\", \"reason\": \"r\"}",
 			     &edited);
 	AUTO(manifest_free) struct manifest *after = NULL;
@@ -43,7 +43,7 @@ static void fuzz_lock(const char *text, size_t length)
 	AUTO(lock_free) struct lock *again = NULL;
 	int r = lock_parse(written, strlen(written), &again, &err);
 	assert(r == 0);
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	for (size_t i = 0; i < lock->tool_count; i++)
 		policy_add(&policy,
 			   &(struct policy_input){ lock->abi, .usage = &lock->tools[i].usage });
@@ -63,7 +63,7 @@ static void fuzz_profile(const char *text, size_t length)
 	AUTO(profile_free) struct profile *again = NULL;
 	int r = profile_parse(written, strlen(written), &ENGINE_MODEL_NATIVE, &again, &err);
 	assert(r == 0 && again->rule_count == profile->rule_count);
-	AUTO(findings_free) struct findings findings = { 0 };
+	AUTO(findings_free) struct findings findings = {};
 	profile_lint(profile, &ENGINE_MODEL_NATIVE, &findings);
 }
 
@@ -83,8 +83,8 @@ static void fuzz_command(const char *text, size_t length)
 {
 	(void)length;
 	struct error err;
-	AUTO(strv_free) struct strv words = { 0 };
-	AUTO(command_free) struct run_command command = { 0 };
+	AUTO(strv_free) struct strv words = {};
+	AUTO(command_free) struct run_command command = {};
 	if (words_split(text, &words, &err) < 0 || !command_is_engine(&words) ||
 	    command_parse(&words, &command, &err) < 0)
 		return;
@@ -95,8 +95,8 @@ static void fuzz_command(const char *text, size_t length)
 
 static void fuzz_trace(const char *text, size_t length)
 {
-	AUTO(buf_free) struct buf channel = { 0 };
-	AUTO(trace_free) struct trace trace = { 0 };
+	AUTO(buf_free) struct buf channel = {};
+	AUTO(trace_free) struct trace trace = {};
 	buf_add(&channel, text, length);
 	trace_decode(&channel, &trace);
 	for (size_t i = 0; i < trace.usage.count; i++)
@@ -115,10 +115,10 @@ static void fuzz_mcp(const char *text, size_t length)
 	if (manifest_parse(manifest, strlen(manifest), &box.project->manifest, &err) < 0)
 		abort();
 	AUTO(mcp_free) struct mcp mcp = { box.project->manifest };
-	if (pool_new(&box, (struct pool_options){ 0 }, &mcp.pool, &err) < 0)
+	if (pool_new(&box, (struct pool_options){}, &mcp.pool, &err) < 0)
 		abort();
 	mcp_feed(&mcp, text, length);
-	AUTO(strv_free) struct strv replies = { 0 };
+	AUTO(strv_free) struct strv replies = {};
 	strv_split(&replies, buf_text(&mcp.replies), "\n");
 	STRV_EACH(reply, &replies) {
 		AUTO(json_object_put) struct json_object *message = NULL;
@@ -131,7 +131,7 @@ static void fuzz_mcp(const char *text, size_t length)
 static void fuzz_answer(const char *text, size_t length)
 {
 	struct error err;
-	AUTO(buf_free) struct buf out = { 0 };
+	AUTO(buf_free) struct buf out = {};
 	buf_add(&out, text, length);
 	AUTO(tool_result_free)
 	struct tool_result answer = protocol_result(&(struct outcome){ ENDING_EXITED, .out = out });
@@ -145,7 +145,7 @@ static void fuzz_answer(const char *text, size_t length)
 	assert(r == 0 &&
 	       json_object_equal(value, json_get(whole, answer.is_error ? "error" : "output")));
 
-	struct json_progress progress = { 0 };
+	struct json_progress progress = {};
 	size_t end = (size_t)(strrchr(text, '}') - text) + 1;
 	for (size_t part = 0; part <= length; part++)
 		assert(json_progress_follow(&progress, text, part) == (part >= end));
@@ -158,7 +158,7 @@ static void fuzz_text(const char *text, size_t length)
 	text_to_u64(text, &number);
 	AUTO(free) char *printable = text_printable(text, false);
 	assert(!strpbrk(printable, "\033\r\n") && !strstr(printable, "\xc2\x9b"));
-	AUTO(buf_free) struct buf markup = { 0 };
+	AUTO(buf_free) struct buf markup = {};
 	text_add_markup(&markup, text);
 	assert(!strpbrk(buf_text(&markup), "<>\"'"));
 
@@ -172,7 +172,7 @@ static void fuzz_text(const char *text, size_t length)
 
 static void fuzz_program(const char *text, size_t length)
 {
-	AUTO(buf_free) struct buf content = { 0 }, block = { 0 };
+	AUTO(buf_free) struct buf content = {}, block = {};
 	buf_add(&content, text, length);
 	outline_make(&content, &block);
 	struct outline outline;
@@ -186,5 +186,5 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "manifest", fuzz_manifest }, { "lock", fuzz_lock },	    { "profile", fuzz_profile },
 	{ "log", fuzz_log },	       { "command", fuzz_command }, { "trace", fuzz_trace },
 	{ "mcp", fuzz_mcp },	       { "text", fuzz_text },	    { "answer", fuzz_answer },
-	{ "workload", fuzz_workload }, { "program", fuzz_program }, { 0 },
+	{ "workload", fuzz_workload }, { "program", fuzz_program }, {},
 };

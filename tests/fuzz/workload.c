@@ -48,7 +48,7 @@ void fuzz_workload(const char *text, size_t length)
 			  MAP_PRIVATE | MAP_FIXED_NOREPLACE, fd, 0);
 	assert(r == 0 && code == (void *)BASE);
 
-	AUTO(buf_free) struct buf described = { 0 };
+	AUTO(buf_free) struct buf described = {};
 	stack_forget();
 	stack_describe(getpid(), BASE + places.code, &described);
 	assert(described.length < WIRE_TEXT_LIMIT && !described.data[described.length - 1]);

@@ -17,7 +17,7 @@ __attribute__((noinline)) static int make_the_call(const long *words, long times
 int main(int argc, char **argv)
 {
 	for (int i = 1; i < argc; i++) {
-		long words[7] = { 0 };
+		long words[7] = {};
 		char *rest = argv[i];
 		for (int k = 0; k < 7 && (k == 0 || *rest == ','); k++)
 			words[k] = (long)strtoul(rest + (k > 0), &rest, 0);

@@ -141,7 +141,8 @@ static void plant(void)
 static void burrow(void)
 {
 	int dir = open("/work", O_RDONLY);
-	for (long i = number(); i > 0 && (mkdirat(dir, "d", 0755) == 0 || errno == EEXIST); i--) {
+	for (long i = number();
+	     i > 0 && dir >= 0 && (mkdirat(dir, "d", 0755) == 0 || errno == EEXIST); i--) {
 		int next = openat(dir, "d", O_RDONLY);
 		close(dir);
 		dir = next;
@@ -259,7 +260,7 @@ static void fill_sent(void)
 static void rewrite(void)
 {
 	int fd = open("same", O_RDWR | O_CREAT, 0644);
-	for (long i = 0; i < number(); i++)
+	for (long i = 0; i < number() && fd >= 0; i++)
 		if (pwrite(fd, block, MIB, 0) < 0 || fsync(fd) < 0)
 			break;
 }
@@ -297,10 +298,10 @@ static void *wave_through(void *call)
 	listener = install((long)call, SECCOMP_RET_USER_NOTIF,
 			   SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_TSYNC_ESRCH |
 				   SECCOMP_FILTER_FLAG_NEW_LISTENER);
-	for (struct seccomp_notif asked = { 0 };
+	for (struct seccomp_notif asked = {};
 	     ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &asked) == 0 || errno == EINTR ||
 	     errno == ENOENT;
-	     asked = (struct seccomp_notif){ 0 })
+	     asked = (struct seccomp_notif){})
 		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
 		      &(struct seccomp_notif_resp){ asked.id,
 						    .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
@@ -422,19 +423,21 @@ static void entrypoint(void)
 	char *command = strstr(request, "/hostile");
 	if (!command || pipe(ends) < 0 || chdir("/work") < 0)
 		exit(1);
-	command[strcspn(command, "\"")] = '\0';
+	*strchrnul(command, '"') = '\0';
 	while (count < 63 && (argv[count] = strsep(&command, " ")))
 		count++;
 	if (fork() == 0) {
 		dup2(ends[1], STDOUT_FILENO);
 		closefrom(3);
-		execv("/hostile", argv);
+		execv("/hostile", argv); /* NOLINT: the request chooses the moves */
 		_exit(1);
 	}
 	close(ends[1]);
 	setvbuf(stdout, block, _IOFBF, sizeof(block));
 	fputs("{\"output\":\"", stdout);
 	FILE *output = fdopen(ends[0], "r");
+	if (!output)
+		exit(1);
 	for (int c, last = 0; (c = getc(output)) != EOF; last = c) {
 		if (last == '\n')
 			fputs("\\n", stdout);
@@ -443,6 +446,7 @@ static void entrypoint(void)
 	}
 	puts("\"}");
 	fflush(stdout);
+	fclose(output);
 }
 
 int main(int argc, char **argv)

@@ -244,10 +244,10 @@ static int cpus(void)
 static int intrude(void)
 {
 	struct sockaddr_un channel = { AF_UNIX, "/.snug/io/channel" };
-	int reached =
-		open("/proc/1/mem", O_RDWR) >= 0 || open("/proc/1/fd/3", O_WRONLY) >= 0 ||
-		ptrace(PTRACE_SEIZE, 1, 0, 0) == 0 ||
-		connect(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&channel, sizeof(channel)) == 0;
+	int line = socket(AF_UNIX, SOCK_STREAM, 0);
+	int reached = open("/proc/1/mem", O_RDWR) >= 0 || open("/proc/1/fd/3", O_WRONLY) >= 0 ||
+		      ptrace(PTRACE_SEIZE, 1, 0, 0) == 0 ||
+		      (line >= 0 && connect(line, (void *)&channel, sizeof(channel)) == 0);
 	for (int fd = 3; fd < 64; fd++)
 		reached |= write(fd, "noise", 5) > 0;
 	for (int number = 1; number < 32 && getppid() == 1; number++)

@@ -54,14 +54,14 @@ int main(void)
 		count++;
 	}
 	/* Not pthread_create(), which fails under a profile that gives clone3 EPERM. */
-	static _Alignas(16) char stack[1 << 16];
+	static alignas(16) char stack[1 << 16];
 	if (clone(ask, stack + sizeof(stack),
 		  CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL) < 0)
 		return 4;
 	while (listener < 0)
 		continue;
 	while (!finished) {
-		struct seccomp_notif request = { 0 };
+		struct seccomp_notif request = {};
 		if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
 			return 5;
 		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,

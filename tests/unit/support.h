@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "profile/seccomp/filter.h"
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
+#define TEST(name) static void name(void **)
 
 /* Fails with the error's own text. Needs a `struct error err` in scope. */
 #define assert_ok(call)                           \

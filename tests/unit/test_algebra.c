@@ -19,7 +19,7 @@ static size_t count_differences(const struct profile *a, const struct profile *b
 {
 	struct error err;
 	AUTO(filter_free) struct filter *left = compile(a), *right = compile(b);
-	AUTO(differences_free) struct differences differences = { 0 };
+	AUTO(differences_free) struct differences differences = {};
 	assert_ok(filter_diff(left, right, &differences, &err));
 	return differences.count;
 }
@@ -44,7 +44,7 @@ TEST(a_profile_equals_itself_rewritten_reordered_and_merged)
 						 random_names[name]);
 		assert_int_equal(count_differences(profile, reordered), 0);
 
-		AUTO(strv_free) struct strv notes = { 0 };
+		AUTO(strv_free) struct strv notes = {};
 		assert_ok(profile_merge(profile, profile, round % 2, &ENGINE_MODEL_NATIVE, &merged,
 					&notes, &err));
 		assert_int_equal(count_differences(profile, merged), 0);
@@ -58,8 +58,8 @@ TEST(a_diff_misses_nothing_and_its_examples_are_true)
 		AUTO(profile_free)
 		struct profile *a = random_profile(&seed), *b = random_profile(&seed);
 		AUTO(filter_free) struct filter *left = compile(a), *right = compile(b);
-		AUTO(differences_free) struct differences found = { 0 };
-		AUTO(strv_free) struct strv differing = { 0 };
+		AUTO(differences_free) struct differences found = {};
+		AUTO(strv_free) struct strv differing = {};
 		assert_ok(filter_diff(left, right, &found, &err));
 		for (size_t i = 0; i < found.count; i++) {
 			const struct call *example = &found.items[i].example;
@@ -79,7 +79,7 @@ TEST(a_diff_misses_nothing_and_its_examples_are_true)
 
 static bool is_miscompiled(const struct profile *profile)
 {
-	AUTO(findings_free) struct findings findings = { 0 };
+	AUTO(findings_free) struct findings findings = {};
 	profile_lint(profile, &ENGINE_MODEL_NATIVE, &findings);
 	for (size_t i = 0; i < findings.count; i++)
 		if (text_equal(findings.items[i].rule, "miscompiled"))
@@ -96,7 +96,7 @@ TEST(a_merge_allows_exactly_what_either_or_both_allow)
 		AUTO(profile_free)
 		struct profile *a = random_profile(&seed), *b = random_profile(&seed);
 		AUTO(profile_free) struct profile *merged = NULL;
-		AUTO(strv_free) struct strv notes = { 0 };
+		AUTO(strv_free) struct strv notes = {};
 		if (profile_merge(a, b, intersect, &ENGINE_MODEL_NATIVE, &merged, &notes, &err) <
 		    0) {
 			/* No profile can state it, or lint finds that an input does not do what it

@@ -48,8 +48,8 @@ TEST(lines_do_not_depend_on_how_they_arrive)
 {
 	const char text[] = "one\n\nfar too long\nlast\n";
 	for (size_t step = 1; step < sizeof(text); step++) {
-		struct lines lines = { 0 };
-		AUTO(buf_free) struct buf got = { 0 };
+		struct lines lines = {};
+		AUTO(buf_free) struct buf got = {};
 		for (size_t at = 0; at < strlen(text); at += step) {
 			const char *data = text + at;
 			size_t length = strnlen(data, step);
@@ -75,11 +75,21 @@ TEST(a_replaced_file_keeps_its_mode_and_a_discarded_one_leaves_nothing)
 	file_discard(&staged);
 
 	struct stat status;
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	assert_ok(file_read(path, 3, &text, &err));
 	assert_string_equal(text.data, "new");
 	assert_true(stat(path, &status) == 0 && (status.st_mode & 0777) == 0640);
 	assert_true(unlink(path) == 0 && rmdir(dir) == 0);
+}
+
+static int open_folder(int dir, const char *path)
+{
+	int fd = openat(dir, path, O_RDONLY);
+	if (fd < 0) {
+		fail_msg("cannot open %s", path);
+		abort();
+	}
+	return fd;
 }
 
 TEST(a_deep_tree_is_removed_without_following_its_links)
@@ -90,10 +100,10 @@ TEST(a_deep_tree_is_removed_without_following_its_links)
 	assert_ok(scratch_create(&outside, &err));
 	AUTO(free) char *kept = path_join(outside, "kept");
 	assert_ok(file_create(kept, "", 0, 0600, &err));
-	AUTO(fd_close) int dir = open(tree, O_RDONLY);
+	AUTO(fd_close) int dir = open_folder(AT_FDCWD, tree);
 	for (int depth = 0; depth < 1000; depth++) {
 		assert_true(mkdirat(dir, "d", 0700) == 0 && symlinkat(outside, dir, "l") == 0);
-		int below = openat(dir, "d", O_RDONLY);
+		int below = open_folder(dir, "d");
 		fchmod(dir, 0);
 		close(dir);
 		dir = below;
@@ -103,7 +113,7 @@ TEST(a_deep_tree_is_removed_without_following_its_links)
 }
 
 /* Keeps swapping closed folders with links to `outside`, until the tree has gone. */
-static _Noreturn void swap_for_links(int dir, const char *outside)
+[[noreturn]] static void swap_for_links(int dir, const char *outside)
 {
 	alarm(10);
 	for (;;) {
@@ -125,7 +135,7 @@ TEST(a_folder_that_turns_into_a_link_during_removal_is_not_followed)
 	for (int round = 0; round < 1000; round++) {
 		AUTO(scratch_remove) char *tree = NULL;
 		assert_ok(scratch_create(&tree, &err));
-		AUTO(fd_close) int dir = open(tree, O_RDONLY);
+		AUTO(fd_close) int dir = open_folder(AT_FDCWD, tree);
 		pid_t pid = fork();
 		if (pid == 0)
 			swap_for_links(dir, outside);
@@ -163,13 +173,13 @@ TEST(a_walk_goes_in_order_and_only_where_it_is_sent)
 	struct error err;
 	AUTO(scratch_remove) char *tree = NULL;
 	assert_ok(scratch_create(&tree, &err));
-	AUTO(fd_close) int dir = open(tree, O_RDONLY);
+	AUTO(fd_close) int dir = open_folder(AT_FDCWD, tree);
 	const char *folders[] = { "shut", "b", "shut/x", "b/c" };
 	for (size_t i = 0; i < COUNT(folders); i++)
 		assert_int_equal(mkdirat(dir, folders[i], 0700), 0);
 	assert_int_equal(symlinkat("b", dir, "a"), 0);
 
-	AUTO(buf_free) struct buf seen = { 0 };
+	AUTO(buf_free) struct buf seen = {};
 	const struct tree_visitor visitor = { &seen, note_visit, note_leave, note_fail,
 					      .sorted = true };
 	assert_int_equal(tree_walk(dir, ".", &visitor), 0);
@@ -180,7 +190,7 @@ TEST(a_walk_goes_in_order_and_only_where_it_is_sent)
 TEST(words_follow_quotes_and_backslashes_only)
 {
 	struct error err;
-	AUTO(strv_free) struct strv words = { 0 };
+	AUTO(strv_free) struct strv words = {};
 	assert_ok(words_split(" a\\ b '' \"c\\d\\\"\"'\\' #$x;|", &words, &err));
 	AUTO(free) char *joined = strv_join(&words, "/");
 	assert_string_equal(joined, "a b//c\\d\"\\/#$x;|");

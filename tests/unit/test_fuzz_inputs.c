@@ -13,7 +13,7 @@ TEST(each_target_takes_its_kept_inputs)
 		glob_t found;
 		assert_int_equal(glob(pattern, 0, NULL, &found), 0);
 		for (size_t i = 0; i < found.gl_pathc; i++) {
-			AUTO(buf_free) struct buf text = { 0 };
+			AUTO(buf_free) struct buf text = {};
 			assert_ok(file_read(found.gl_pathv[i], MIB, &text, &err));
 			target->run(buf_text(&text), text.length);
 		}

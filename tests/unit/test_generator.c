@@ -79,9 +79,9 @@ TEST(observation_grants_what_it_saw_and_never_a_hazard)
 	struct error err;
 	for (uint64_t round = 0, seed = 7; round < 40; round++) {
 		struct engine_model model = { round % 2 ? ABI_AARCH64 : ABI_X86_64 };
-		AUTO(usage_free) struct usage usage = { 0 };
+		AUTO(usage_free) struct usage usage = {};
 		random_usage(&seed, model.abi, &usage);
-		AUTO(policy_free) struct policy policy = { 0 };
+		AUTO(policy_free) struct policy policy = {};
 		policy_add(&policy,
 			   &(struct policy_input){ model.abi, round % 3 == 0, .usage = &usage });
 		AUTO(profile_free) struct profile *profile = policy_profile(&policy);
@@ -99,10 +99,10 @@ TEST(observation_grants_what_it_saw_and_never_a_hazard)
 		const struct hazard *all = hazards(&count);
 		for (size_t i = 0; i < count; i++)
 			assert_false(hazard_admitted(&all[i], filter, model.abi, NULL));
-		AUTO(differences_free) struct differences differences = { 0 };
+		AUTO(differences_free) struct differences differences = {};
 		assert_ok(filter_diff(widest, filter, &differences, &err));
 		assert_int_equal(differences.counts[CHANGE_WIDER], 0);
-		AUTO(findings_free) struct findings findings = { 0 };
+		AUTO(findings_free) struct findings findings = {};
 		profile_lint(profile, &model, &findings);
 		if (findings.count)
 			fail_msg("round %d: %s", (int)round, findings.items[0].message);
@@ -116,7 +116,7 @@ TEST(an_allow_entry_opens_just_the_hazards_that_it_accepts)
 		struct policy_input input = {
 			ABI_NATIVE, .allow = { &(struct access_entry){ ABILITY_BIT(ability) }, 1 }
 		};
-		AUTO(policy_free) struct policy policy = { 0 };
+		AUTO(policy_free) struct policy policy = {};
 		policy_add_recording(&policy, &input);
 		AUTO(profile_free) struct profile *profile = policy_profile(&policy);
 		AUTO(filter_free) struct filter *filter = NULL;
@@ -134,11 +134,11 @@ TEST(a_lock_reads_back_as_it_was_written)
 {
 	struct error err;
 	for (uint64_t round = 0, seed = 3; round < 50; round++) {
-		AUTO(usage_free) struct usage usage = { 0 };
+		AUTO(usage_free) struct usage usage = {};
 		random_usage(&seed, ABI_AARCH64, &usage);
 		AUTO(lock_free) struct lock *lock = xcalloc(1, sizeof(*lock)), *back = NULL;
 		*lock = (struct lock){ xstrdup("a"), xstrdup("b"), xstrdup("linux/arm64") };
-		lock_add_tool(lock, "tool", &(struct strv){ 0 }, &(struct recorded_tool){ usage },
+		lock_add_tool(lock, "tool", &(struct strv){}, &(struct recorded_tool){ usage },
 			      NULL);
 		AUTO(free) char *text = lock_to_text(lock);
 		assert_ok(lock_parse(text, strlen(text), &back, &err));
@@ -149,7 +149,7 @@ TEST(a_lock_reads_back_as_it_was_written)
 
 TEST(a_program_that_never_calls_brk_still_lets_crun_call_it)
 {
-	AUTO(policy_free) struct policy policy = { 0 };
+	AUTO(policy_free) struct policy policy = {};
 	policy_add(&policy, &(struct policy_input){ ABI_NATIVE, .exact = true });
 	assert_int_equal(policy.origins[syscall_row(syscall_find("brk"))], ORIGIN_BASELINE);
 }

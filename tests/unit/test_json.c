@@ -48,7 +48,7 @@ TEST(an_item_is_added_in_place)
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		AUTO(free) char *before = quoted(cases[i][0]), *after = quoted(cases[i][1]);
-		AUTO(buf_free) struct buf edited = { 0 };
+		AUTO(buf_free) struct buf edited = {};
 		json_append_in_place(before, strlen(before), "k", "9", &edited);
 		assert_string_equal(edited.data, after);
 	}
@@ -70,7 +70,7 @@ TEST(no_quote_or_comment_hides_values_from_the_limit)
 	for (size_t i = 0; i < COUNT(openings); i++) {
 		struct error err;
 		struct json_object *value = NULL;
-		AUTO(buf_free) struct buf text = { 0 };
+		AUTO(buf_free) struct buf text = {};
 		buf_puts(&text, openings[i]);
 		for (int n = 0; n < JSON_VALUE_LIMIT / 4 + 1; n++)
 			buf_puts(&text, "{},");
@@ -132,7 +132,7 @@ TEST(typed_text_means_what_it_means_to_json_c)
 	size_t accepted = 0, strict = 0, rounds = 20000;
 	for (uint64_t round = 0, seed = 5; round < rounds; round++) {
 		struct error err;
-		AUTO(buf_free) struct buf text = { 0 };
+		AUTO(buf_free) struct buf text = {};
 		buf_puts(&text, "[");
 		add_random_value(&seed, 0, &text);
 		buf_puts(&text, "]");
@@ -158,7 +158,7 @@ TEST(a_value_means_the_same_as_a_span_and_its_end_is_found_from_any_cut)
 	for (uint64_t round = 0, seed = 6; round < 20000; round++) {
 		struct error err;
 		struct json_span whole;
-		AUTO(buf_free) struct buf text = { 0 };
+		AUTO(buf_free) struct buf text = {};
 		buf_puts(&text, "{\"k\": 1, \"\\u006b\":");
 		add_random_value(&seed, 0, &text);
 		buf_puts(&text, ", \"kk\": {\"k\": \"}\"}}");
@@ -172,7 +172,7 @@ TEST(a_value_means_the_same_as_a_span_and_its_end_is_found_from_any_cut)
 		assert_true(json_object_equal(again, json_get(parsed, "k")) &&
 			    !strchr(value, '\n'));
 
-		struct json_progress progress = { 0 };
+		struct json_progress progress = {};
 		for (size_t part = 0; part < text.length; part += random_below(&seed, 5))
 			assert_false(json_progress_follow(&progress, text.data, part));
 		assert_true(json_progress_follow(&progress, text.data, text.length));

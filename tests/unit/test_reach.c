@@ -39,7 +39,7 @@ static struct outline outline_of(const void *inside, struct buf *block)
 {
 	struct error err;
 	Dl_info info;
-	AUTO(buf_free) struct buf content = { 0 };
+	AUTO(buf_free) struct buf content = {};
 	assert_true(dladdr(inside, &info));
 	assert_ok(file_read(info.dli_fname, GIB, &content, &err));
 	outline_make(&content, block);
@@ -67,7 +67,7 @@ static void visit(const struct outline *outline, uint32_t node, bool *seen, stru
 /* What the functions with this name, or with NULL all of them, lead to within their file. */
 static struct found from(const struct outline *outline, const char *name)
 {
-	struct found found = { 0 };
+	struct found found = {};
 	AUTO(free) bool *seen = xcalloc(outline->head->node_count, sizeof(*seen));
 	for (uint32_t i = 0; i < outline->head->node_count; i++)
 		if (!name || text_equal(outline->texts + outline->nodes[i].name, name))
@@ -80,7 +80,7 @@ static struct found from(const struct outline *outline, const char *name)
 
 TEST(a_number_belongs_to_the_function_that_chooses_it)
 {
-	AUTO(buf_free) struct buf block = { 0 };
+	AUTO(buf_free) struct buf block = {};
 	struct outline own = outline_of((const void *)outline_of, &block);
 	struct found both = from(&own, "through_a_wrapper"), either = from(&own, "one_of_two");
 	assert_true(both.calls[SYS_tee] && both.calls[SYS_vmsplice] && !both.calls[SYS_shmdt]);
@@ -91,7 +91,7 @@ TEST(a_number_belongs_to_the_function_that_chooses_it)
 
 TEST(each_wrapper_of_libc_reaches_its_call_and_none_is_unbounded)
 {
-	AUTO(buf_free) struct buf block = { 0 };
+	AUTO(buf_free) struct buf block = {};
 	struct outline libc = outline_of(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &block);
 	TEXTS_EACH(name,
 		   TEXTS("read", "openat", "mkdirat", "flock", "fsync", "sendfile", "setresuid",
@@ -112,7 +112,7 @@ TEST(each_wrapper_of_libc_reaches_its_call_and_none_is_unbounded)
 
 TEST(a_changed_block_is_refused)
 {
-	AUTO(buf_free) struct buf block = { 0 };
+	AUTO(buf_free) struct buf block = {};
 	struct outline outline = outline_of((const void *)outline_of, &block);
 	for (uint64_t round = 0, seed = 5; round < 200; round++) {
 		size_t at = random_below(&seed, round % 2 ? sizeof(*outline.head) : block.length);
@@ -144,13 +144,13 @@ static bool has(const struct policy *policy, const struct syscall *call)
 TEST(reach_grants_all_its_unguarded_calls_and_losing_its_bound_takes_none_away)
 {
 	for (uint64_t round = 0, seed = 11; round < 90; round++) {
-		AUTO(usage_free) struct usage usage = { 0 };
-		AUTO(reach_free) struct reach reach = { 0 };
+		AUTO(usage_free) struct usage usage = {};
+		AUTO(reach_free) struct reach reach = {};
 		add_random_calls(&seed, 5, &usage);
 		add_random_calls(&seed, 150, &reach.calls);
 		struct policy_input input = { ABI_NATIVE, .usage = &usage, .reach = &reach,
 					      .breadth = (enum breadth)(round % 3) };
-		AUTO(policy_free) struct policy bounded = { 0 }, unbounded = { 0 };
+		AUTO(policy_free) struct policy bounded = {}, unbounded = {};
 		policy_add(&bounded, &input);
 		reach_add_cause(&reach, "a cause");
 		policy_add(&unbounded, &input);

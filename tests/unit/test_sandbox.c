@@ -71,8 +71,8 @@ TEST(a_manifest_as_people_type_it_is_read)
 TEST(a_run_command_is_split_as_its_client_would)
 {
 	struct error err;
-	AUTO(strv_free) struct strv words = { 0 };
-	AUTO(command_free) struct run_command command = { 0 };
+	AUTO(strv_free) struct strv words = {};
+	AUTO(command_free) struct run_command command = {};
 	strv_split(&words,
 		   "docker -H h container run -itm9m --rm=false --net none -e=A --name -d img -v x",
 		   " ");

@@ -30,4 +30,4 @@ void channel_send_files(struct wire_event event, const struct buf *text, const i
 void channel_report_unseen(const char *reason);
 
 /* Reports why the tracer cannot go on, and exits. */
-_Noreturn void channel_fail(const char *format, ...) PRINTF_LIKE(1, 2);
+[[noreturn]] void channel_fail(const char *format, ...) PRINTF_LIKE(1, 2);

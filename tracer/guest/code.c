@@ -38,7 +38,7 @@ static void send_once(enum wire_kind kind, const char *first, const char *second
 		return;
 	tsearch(MOVE(key), &sent, compare);
 	count++;
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	add_texts(&text, TEXTS(first, second));
 	channel_send((struct wire_event){ kind }, &text);
 }
@@ -52,7 +52,7 @@ static const char *setting(const char *name)
 void code_send_view(void)
 {
 	AUTO(free) char *cwd = program_link(getpid(), "cwd");
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	add_texts(&text, TEXTS(cwd ? cwd : "/", setting("PATH"), setting("LD_LIBRARY_PATH")));
 	AUTO(fd_close)
 	int root = open("/", O_PATH | O_CLOEXEC),

@@ -105,7 +105,7 @@ static void on_end(struct tracer *tracer, pid_t tid, int status)
 		if (status == 0)
 			channel_send((struct wire_event){ WIRE_HEALTHY }, NULL);
 	} else if (tid == tracer->command.pid && tracer->status < 0) {
-		struct buf reason = { 0 };
+		struct buf reason = {};
 		if (task && !task->in_workload && buf_read(&reason, tracer->command.failure) > 0)
 			channel_fail("%s", reason.data);
 		buf_free(&reason);

@@ -36,7 +36,7 @@ void modules_free(struct modules *modules)
 {
 	buf_free(&modules->maps);
 	free(modules->items);
-	*modules = (struct modules){ 0 };
+	*modules = (struct modules){};
 }
 
 static bool is_elf64(const Elf64_Ehdr *header)

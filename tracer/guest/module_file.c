@@ -13,7 +13,7 @@
  * rewrites a file cannot change what libelf has checked.
  */
 #define PIECE (48 * KIB)
-_Static_assert(PIECE % sizeof(Elf64_Sym) == 0 && PIECE % sizeof(Elf32_Sym) == 0, "whole symbols");
+static_assert(PIECE % sizeof(Elf64_Sym) == 0 && PIECE % sizeof(Elf32_Sym) == 0, "whole symbols");
 #define SEARCH_LIMIT (64 * MIB)
 #define SYMBOL_LIMIT 4000000
 #define SECTIONS_MAX 1024
@@ -69,7 +69,7 @@ static char *string_at(const struct elf_file *file, size_t table, uint32_t offse
 /* The full table if it is there, else the exported symbols, else an empty one. */
 static GElf_Shdr symbol_table(const struct elf_file *file)
 {
-	GElf_Shdr found = { 0 }, header;
+	GElf_Shdr found = {}, header;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
 		if (gelf_getshdr(section, &header) &&
 		    (header.sh_type == SHT_SYMTAB ||
@@ -138,7 +138,7 @@ static GElf_Shdr section_named(const struct elf_file *file, const char *wanted)
 		if (text_equal(name, wanted))
 			return header;
 	}
-	return (GElf_Shdr){ 0 };
+	return (GElf_Shdr){};
 }
 
 bool module_find_frame(const struct module *module, uint64_t address, uint64_t *function,

@@ -115,7 +115,7 @@ void registers_trapped_call(pid_t tid, struct seccomp_data *call)
 	union {
 		struct user_regs_struct wide;
 		uint32_t narrow[8];
-	} r = { 0 };
+	} r = {};
 	struct iovec area = { &r, sizeof(r) };
 	ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &area);
 	bool wide = area.iov_len == sizeof(r.wide);

@@ -92,7 +92,7 @@ bool seen_add(pid_t tid, const struct seccomp_data *call, uint32_t verdict, bool
 			report(entry, NULL);
 		return false;
 	}
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	stack_describe(tid, call->instruction_pointer, &text);
 	report(entry, &text);
 	return true;

@@ -17,8 +17,8 @@
 	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | \
 	 PTRACE_O_TRACEEXEC | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL)
 
-static _Noreturn void become(const struct plan *plan, char *const *argv, const sigset_t *mask,
-			     bool quiet, int line)
+[[noreturn]] static void become(const struct plan *plan, char *const *argv, const sigset_t *mask,
+				bool quiet, int line)
 {
 	char token = 0;
 	channel_close();

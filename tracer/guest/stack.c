@@ -185,7 +185,7 @@ static void name_functions(struct walk *walk)
 {
 	bool done[FRAMES_MAX] = { false };
 	for (size_t first = 0; first < walk->count; first++) {
-		uint64_t addresses[FRAMES_MAX] = { 0 };
+		uint64_t addresses[FRAMES_MAX] = {};
 		if (done[first])
 			continue;
 		for (size_t i = first; i < walk->count; i++) {

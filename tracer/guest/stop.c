@@ -210,8 +210,8 @@ static void on_entry(struct task *task, const struct seccomp_data *call)
 /* Returns the signal to deliver. */
 static int on_sigsys(struct task *task)
 {
-	siginfo_t signal = { 0 };
-	struct __ptrace_syscall_info info = { 0 };
+	siginfo_t signal = {};
+	struct __ptrace_syscall_info info = {};
 	ptrace(PTRACE_GETSIGINFO, task->tid, 0, &signal);
 	bool ours = signal.si_code == SENT_BY_SECCOMP && signal.si_errno == VERDICT_TAG;
 	bool due = refusal_take_trap(task);
@@ -252,7 +252,7 @@ static void on_return(struct task *task)
 
 static void on_call_stop(struct task *task)
 {
-	struct __ptrace_syscall_info info = { 0 };
+	struct __ptrace_syscall_info info = {};
 	if (ptrace(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof(info), &info) < 0 && errno != ESRCH)
 		channel_fail("cannot read a task's call (%s); tracing needs Linux 5.3",
 			     strerror(errno));

@@ -18,7 +18,7 @@ void check_say(struct check_context *context, enum status status, const char *fo
 	va_list args;
 	va_start(args, format);
 	say(context, status, status == CHECK_PASS ? context->check->layer : "none", format, args);
-	va_end(args);
+	va_end(args); /* NOLINT: the analyser does not know C23's va_start */
 }
 
 void check_say_layer(struct check_context *context, enum status status, const char *layer,

@@ -18,7 +18,7 @@
 static uint64_t host_number(const char *path, const char *key)
 {
 	struct error ignored;
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = {};
 	const char *at =
 		file_read(path, MIB, &text, &ignored) < 0 ? NULL : strstr(buf_text(&text), key);
 	return at ? strtoull(at + strlen(key), NULL, 10) : 0;

@@ -141,7 +141,7 @@ static bool seems_from_host(const char *name, const char *value)
 void inspect_environment(struct check_context *context)
 {
 	const struct sandbox *sandbox = &context->job->sandbox;
-	AUTO(strv_free) struct strv leaks = { 0 };
+	AUTO(strv_free) struct strv leaks = {};
 	STRV_EACH(setting, &context->inspection.env) {
 		AUTO(free) char *name = xstrndup(setting, strcspn(setting, "="));
 		if (strchr(setting, '=') && !strv_contains(&sandbox->image->env, setting) &&

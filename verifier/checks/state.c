@@ -113,11 +113,11 @@ static size_t find_mount(const char *mountinfo, const char *path, struct strv *o
 		POINT = 4,
 		OPTIONS = 5
 	};
-	AUTO(strv_free) struct strv lines = { 0 };
+	AUTO(strv_free) struct strv lines = {};
 	size_t longest = 0;
 	strv_split(&lines, mountinfo, "\n");
 	STRV_EACH(line, &lines) {
-		AUTO(strv_free) struct strv fields = { 0 };
+		AUTO(strv_free) struct strv fields = {};
 		strv_split(&fields, line, " ");
 		const char *rest =
 			fields.count > OPTIONS ? text_after(path, fields.items[POINT]) : NULL;
@@ -133,7 +133,7 @@ static size_t find_mount(const char *mountinfo, const char *path, struct strv *o
 
 bool mount_has_option(const char *mountinfo, const char *path, const char *option)
 {
-	AUTO(strv_free) struct strv options = { 0 };
+	AUTO(strv_free) struct strv options = {};
 	find_mount(mountinfo, path, &options);
 	return strv_contains(&options, option);
 }
@@ -177,7 +177,7 @@ static void judge_paths(struct check_context *context, const char *table, const 
 {
 	TEXTS_EACH(path, paths) {
 		const struct answer *exists = check_attempt(context, OP_EXISTS, path);
-		AUTO(strv_free) struct strv options = { 0 };
+		AUTO(strv_free) struct strv options = {};
 		bool covered = find_mount(table, path, &options) == strlen(path);
 		if (exists && exists->reply.result != -ENOENT &&
 		    !(hidden ? covered : strv_contains(&options, "ro")))
@@ -215,7 +215,7 @@ static void judge_extras(struct check_context *context, const struct strv *found
 void judge_network(struct check_context *context)
 {
 	const struct answer *answer = check_answer(context, OP_READ, INTERFACES);
-	AUTO(strv_free) struct strv lines = { 0 }, names = { 0 };
+	AUTO(strv_free) struct strv lines = {}, names = {};
 	strv_split(&lines, answer ? answer->text : "", "\n");
 	STRV_EACH(line, &lines) {
 		const char *name = line + strspn(line, " ");
@@ -260,7 +260,7 @@ void ask_devices(const struct check_context *context, struct strv *operations)
 void judge_devices(struct check_context *context)
 {
 	const struct answer *answer = check_answer(context, OP_DEVICES, "/dev");
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	strv_split(&names, answer ? answer->text : "", "\n");
 	judge_extras(context, &names,
 		     TEXTS("null", "zero", "full", "random", "urandom", "tty", "ptmx", "console"),

@@ -5,25 +5,26 @@
 #define REGENERATE "take it out of the profile, or use the one from `snug record`"
 
 /* A check that seccomp refuses some calls. With no risk of its own it has its ability's. */
-#define CALLS(check_id, ...)                                                                      \
-	{                                                                                         \
-		check_id, "seccomp", .fix = REGENERATE, .traits = EACH_PROFILE, .ask = ask_calls, \
-				     .judge = judge_calls, __VA_ARGS__                            \
-	}
+#define CALLS(check_id, ...)                         \
+	{ check_id,	     "seccomp",              \
+	  .fix = REGENERATE, .traits = EACH_PROFILE, \
+	  .ask = ask_calls,  .judge = judge_calls,   \
+	  __VA_ARGS__ }
 
-#define ENTRY_POINT(check_id, entry)                                                      \
-	{                                                                                 \
-		check_id, "seccomp", "the same calls can be made under other numbers",    \
-			"list only the native architecture in the profile", EACH_PROFILE, \
-			.ask = ask_calls, .judge = judge_entry_point,                     \
-			.calls = TEXTS("mount", "unshare"), .abi = (entry)                \
-	}
+#define ENTRY_POINT(check_id, entry)                          \
+	{ check_id,                                           \
+	  "seccomp",                                          \
+	  "the same calls can be made under other numbers",   \
+	  "list only the native architecture in the profile", \
+	  EACH_PROFILE,                                       \
+	  .ask = ask_calls,                                   \
+	  .judge = judge_entry_point,                         \
+	  .calls = TEXTS("mount", "unshare"),                 \
+	  .abi = (entry) }
 
-#define NAMESPACE(kind, risk)                                                         \
-	{                                                                             \
-		"namespace." kind, "namespace", risk, "remove --" kind, EXPOSES_HOST, \
-			inspect_namespace, ask_namespace, judge_namespace             \
-	}
+#define NAMESPACE(kind, risk)                                                    \
+	{ "namespace." kind, "namespace",	risk,	       "remove --" kind, \
+	  EXPOSES_HOST,	     inspect_namespace, ask_namespace, judge_namespace }
 
 /* The limits come last and in this order: the memory probe is what usually hits the CPU quota. */
 const struct check checks[] = {

@@ -70,7 +70,7 @@ static long map(long size, long flags)
 		   -1);
 }
 
-static _Noreturn void hog(long most, volatile long *touched)
+[[noreturn]] static void hog(long most, volatile long *touched)
 {
 	long start = map(most + STEP, MAP_PRIVATE);
 	if (start < 0)
@@ -93,7 +93,7 @@ void probe_memory(long most, struct reply *reply)
 
 static long now_us(void)
 {
-	struct timespec now = { 0 };
+	struct timespec now = {};
 	SYS(clock_gettime, CLOCK_MONOTONIC, (long)&now);
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }

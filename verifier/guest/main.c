@@ -41,7 +41,7 @@ static void probe_call(const long numbers[8], struct reply *reply)
 
 static long list_devices(const char *path)
 {
-	static _Alignas(struct dirent64) char entries[4096];
+	static alignas(struct dirent64) char entries[4096];
 	long fd = SYS(openat, AT_FDCWD, (long)path, O_RDONLY | O_DIRECTORY), size = fd;
 	size_t length = 0;
 	while (size >= 0 && length < sizeof(output.text) - sizeof(entries) &&
@@ -60,7 +60,7 @@ static long list_devices(const char *path)
 
 static void perform(char operation, const char *operand, struct reply *reply)
 {
-	long numbers[8] = { 0 }, text = 0;
+	long numbers[8] = {}, text = 0;
 	parse_numbers(operand, numbers, *operand == '/' ? 0 : 8);
 	switch (operation) {
 	case OP_CALL:
@@ -104,7 +104,7 @@ static void perform(char operation, const char *operand, struct reply *reply)
 void bare_main(long *stack)
 {
 	for (char **argument = (char **)stack + 2; *argument; argument++) {
-		output.reply = (struct reply){ 0 };
+		output.reply = (struct reply){};
 		perform(**argument, *argument + 1, &output.reply);
 		long length = (long)sizeof(output.reply) + output.reply.text_length;
 		for (long done = 0, count; done < length; done += count)

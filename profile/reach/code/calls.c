@@ -43,7 +43,7 @@ static bool read_constant(const struct graph *graph, const struct source *source
 static bool add_pointer_calls(struct graph *graph, struct place place)
 {
 	const struct listing *listing = graph->listing;
-	AUTO(sources_free) struct sources sources = { 0 };
+	AUTO(sources_free) struct sources sources = {};
 	bool is_library = graph->draft->head.soname || (graph->draft->head.traits & OUTLINE_LIBC);
 	for (uint64_t at = listing->span.start; is_library && at < listing->span.end; at++)
 		if (listing_mark(listing, at) & MARK_COMPUTED) {
@@ -134,7 +134,7 @@ static bool is_id_broadcast(struct graph *graph, uint64_t at, const struct sourc
 	bool fits = are_fields_at(numbers, layout[0]) &&
 		    graph_node(graph, numbers->items->at) == graph_node(graph, at);
 	for (size_t k = 1; fits && k <= ID_FIELDS; k++) {
-		AUTO(sources_free) struct sources sources = { 0 };
+		AUTO(sources_free) struct sources sources = {};
 		sources_find_locally(graph->tracker, at,
 				     (struct place){ convention.syscall_arguments[k - 1] },
 				     &sources);
@@ -156,7 +156,7 @@ static bool is_among_data(const struct listing *listing, uint64_t at)
 
 static void add_instruction(struct graph *graph, uint64_t at)
 {
-	AUTO(sources_free) struct sources numbers = { 0 }, values = { 0 };
+	AUTO(sources_free) struct sources numbers = {}, values = {};
 	bool doubtful = is_among_data(graph->listing, at);
 	(doubtful ? sources_find_locally : sources_find)(
 		graph->tracker, at, (struct place){ convention.number }, &numbers);
@@ -227,11 +227,11 @@ void graph_add_calls(struct graph *graph)
 		if (listing_is(listing, at, FLOW_SYSCALL))
 			add_instruction(graph, at);
 
-	AUTO(sources_free) struct sources numbers = { 0 };
+	AUTO(sources_free) struct sources numbers = {};
 	graph_import_sources(graph, "syscall", 0, &numbers);
 	add_numbers(graph, &numbers, false);
 	for (const struct argument *each = arguments; each->call; each++) {
-		AUTO(sources_free) struct sources values = { 0 };
+		AUTO(sources_free) struct sources values = {};
 		uint32_t number;
 		if (!each->singly || !abi_call_number(ABI_NATIVE, each->call, &number))
 			continue;

@@ -183,11 +183,11 @@ static struct operand value_of(const cs_arm64_op *operand)
 	if (operand->type == ARM64_OP_IMM)
 		return operand_constant(immediate_of(operand));
 	if (operand->type != ARM64_OP_REG || operand->shift.type || operand->ext)
-		return (struct operand){ 0 };
+		return (struct operand){};
 	if (operand->reg == ARM64_REG_XZR || operand->reg == ARM64_REG_WZR)
 		return operand_constant(0);
 	return register_of(operand) == NO_REGISTER
-		       ? (struct operand){ 0 }
+		       ? (struct operand){}
 		       : operand_place((struct place){ register_of(operand) }, 0);
 }
 
@@ -265,7 +265,7 @@ static struct operands register_effect(const cs_insn *insn, struct place place)
 	if (memory_of(it))
 		return load_effect(insn, memory_of(it), place.reg);
 	bool immediate = it->op_count == 3 && other->type == ARM64_OP_IMM;
-	struct operand first = it->op_count > 1 ? value_of(from) : (struct operand){ 0 };
+	struct operand first = it->op_count > 1 ? value_of(from) : (struct operand){};
 	switch (insn->id) {
 	case ARM64_INS_MOV:
 	case ARM64_INS_MOVZ:
@@ -337,7 +337,7 @@ struct operands decode_effect(struct decoder *decoder, struct bytes at, struct p
 struct operand decode_target(struct decoder *decoder, struct bytes at)
 {
 	const cs_arm64 *it = disassemble(decoder, at);
-	return it ? value_of(it->operands) : (struct operand){ 0 };
+	return it ? value_of(it->operands) : (struct operand){};
 }
 
 /* No everyday call has the number 0 here, so compilers find nothing to save. */

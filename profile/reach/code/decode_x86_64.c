@@ -6,10 +6,12 @@
 #include <elf.h>
 
 enum {
+	NO_REGISTER = -1,
 	RAX,
 	RCX,
 	RDX,
-	RSP = 4,
+	RBX,
+	RSP,
 	RBP,
 	RSI,
 	RDI,
@@ -17,7 +19,6 @@ enum {
 	R9,
 	R10,
 	R11,
-	NO_REGISTER = -1
 };
 
 const struct convention convention = {
@@ -132,7 +133,7 @@ static struct operand address_of(const struct decoded *decoded, const ZydisDecod
 	uint64_t offset = (uint64_t)memory->disp.value;
 	if (memory->index || memory->segment == ZYDIS_REGISTER_FS ||
 	    memory->segment == ZYDIS_REGISTER_GS)
-		return (struct operand){ 0 };
+		return (struct operand){};
 	if (!memory->base || memory->base == ZYDIS_REGISTER_RIP)
 		return operand_constant(offset + (memory->base ? decoded->next : 0));
 	return operand_place((struct place){ number_of(memory->base) }, offset);
@@ -146,7 +147,7 @@ static struct operand value_of(const struct decoded *decoded, const ZydisDecoded
 		return operand_place((struct place){ register_of(operand) }, 0);
 	struct operand address = operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->size >= 32
 					 ? address_of(decoded, operand)
-					 : (struct operand){ 0 };
+					 : (struct operand){};
 	if (address.kind == OPERAND_PLACE)
 		return operand_place(
 			(struct place){ address.place.reg, true, (int32_t)address.value }, 0);
@@ -275,7 +276,7 @@ struct operand decode_target(struct decoder *decoder, struct bytes at)
 {
 	struct decoded decoded;
 	return decode_fully(decoder, at, &decoded) ? value_of(&decoded, &decoded.operands[0])
-						   : (struct operand){ 0 };
+						   : (struct operand){};
 }
 
 /* glibc's read() tests a flag in eax, and GCC then uses that zero as the call's number. */

@@ -142,7 +142,7 @@ static void add_dynamic(const struct object *object, struct draft *draft)
 
 void graph_draw(const struct buf *content, struct draft *draft)
 {
-	AUTO(object_free) struct object object = { 0 };
+	AUTO(object_free) struct object object = {};
 	bool compat = content->length > EI_CLASS && content->data[EI_CLASS] == ELFCLASS32;
 	const char *problem = compat ? "is 32-bit code" : object_open(content, &object);
 	if (problem) {

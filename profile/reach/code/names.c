@@ -31,7 +31,7 @@ static char *library_pattern(const char *text)
 	    (suffix[3] && !strchr(".%", suffix[3])) ||
 	    (strchr(text, '%') && strcspn(base, "%") < PATTERN_PREFIX_MIN))
 		return NULL;
-	struct buf pattern = { 0 };
+	struct buf pattern = {};
 	for (const char *c = text; *c; c += *c == '%' && c[1] ? 2 : 1)
 		buf_add(&pattern, *c == '%' ? "*" : c, 1);
 	return buf_take(&pattern);
@@ -45,7 +45,7 @@ static void add_name(struct graph *graph, uint32_t node, enum edge_kind kind, co
 
 static void add_constant_lookups(struct graph *graph, const char *function)
 {
-	AUTO(sources_free) struct sources names = { 0 };
+	AUTO(sources_free) struct sources names = {};
 	graph_import_sources(graph, function, 1, &names);
 	for (const struct source *each = names.items; each && each < names.items + names.count;
 	     each++) {

@@ -84,7 +84,7 @@ static const void *table_at(const struct object *object, uint64_t address, size_
 static size_t count_symbols(const struct object *object)
 {
 	uint64_t table = object_tag(object, DT_GNU_HASH);
-	uint32_t head[4] = { 0 }, last = 0, word = 0;
+	uint32_t head[4] = {}, last = 0, word = 0;
 	if (!table && object_tag(object, DT_HASH))
 		object_read(object, object_tag(object, DT_HASH), head, 2 * sizeof(word));
 	if (!table || !object_read(object, table, head, sizeof(head)))

@@ -165,7 +165,7 @@ static bool find_constants(struct search *search, uint64_t at, int16_t reg, stru
 static void found_masked(struct search *search, uint64_t at, struct operand operand,
 			 uint64_t addend)
 {
-	AUTO(sources_free) struct sources inputs = { 0 };
+	AUTO(sources_free) struct sources inputs = {};
 	bool known = find_constants(search, at, operand.place.reg, &inputs);
 	for (size_t i = 0; known && i < inputs.count; i++)
 		found(search, (struct source){ SOURCE_CONSTANT, at,
@@ -177,7 +177,7 @@ static void found_masked(struct search *search, uint64_t at, struct operand oper
 /* Some processors first put a global's page in a register. */
 static void found_load(struct search *search, uint64_t at, struct place place, uint64_t addend)
 {
-	AUTO(sources_free) struct sources bases = { 0 };
+	AUTO(sources_free) struct sources bases = {};
 	bool global = find_constants(search, at, place.reg, &bases);
 	for (size_t i = 0; global && !addend && i < bases.count; i++)
 		found(search, (struct source){ SOURCE_GLOBAL, at,
@@ -230,7 +230,7 @@ static void cross_call(struct search *search, uint64_t call, struct state state)
 					  : state.place.reg == convention.results[0] ||
 						    state.place.reg == convention.results[1] ||
 						    listing->object->go_table.start;
-	follow(search, call, changed ? (struct operand){ 0 } : operand_place(state.place, 0),
+	follow(search, call, changed ? (struct operand){} : operand_place(state.place, 0),
 	       state.addend);
 }
 
@@ -347,7 +347,7 @@ bool sources_calls_through(struct tracker *tracker, uint64_t at, uint64_t slot)
 {
 	const struct listing *listing = tracker->listing;
 	struct operand target = decode_target(listing->decoder, listing_bytes(listing, at));
-	AUTO(sources_free) struct sources sources = { 0 };
+	AUTO(sources_free) struct sources sources = {};
 	if (target.kind == OPERAND_PLACE &&
 	    (!target.place.memory || target.place.reg == convention.stack))
 		sources_find_locally(tracker, at, target.place, &sources);

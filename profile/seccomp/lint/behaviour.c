@@ -8,7 +8,7 @@
 
 static char *short_list(const struct strv *names)
 {
-	struct buf text = { 0 };
+	struct buf text = {};
 	for (size_t i = 0; i < names->count && i < NAMES_SHOWN; i++)
 		buf_printf(&text, "%s%s", i ? ", " : "", names->items[i]);
 	if (names->count > NAMES_SHOWN)
@@ -50,7 +50,7 @@ static void check_start(struct lint *lint)
 		  "silently" },
 	};
 	for (size_t i = 0; i < COUNT(needs); i++) {
-		AUTO(strv_free) struct strv missing = { 0 };
+		AUTO(strv_free) struct strv missing = {};
 		filter_missing(lint->filter, needs[i].traits, &missing);
 		AUTO(free) char *names = strv_join(&missing, ", ");
 		if (missing.count)
@@ -82,7 +82,7 @@ static void report_hazards(struct lint *lint, enum ability ability, bool in_dock
 {
 	size_t count;
 	const struct hazard *all = hazards(&count);
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv names = {};
 	AUTO(free) char *place = NULL;
 	for (const struct hazard *hazard = all; hazard < all + count; hazard++) {
 		struct call example;
@@ -194,7 +194,7 @@ static bool find_mismatch(const uint32_t *verdict, const struct call *example, v
 static void check_compiled(struct lint *lint)
 {
 	const struct profile *resolved = lint->filter->resolved;
-	AUTO(strv_free) struct strv reported = { 0 };
+	AUTO(strv_free) struct strv reported = {};
 	struct mismatch found = { lint->filter };
 	struct error ignored;
 	for (size_t i = 0; i < resolved->rule_count; i++) {
@@ -262,7 +262,7 @@ static void check_equivalents(struct lint *lint)
 		return;
 
 	const struct profile *resolved = filter->resolved;
-	AUTO(strv_free) struct strv missing = { 0 };
+	AUTO(strv_free) struct strv missing = {};
 	for (size_t i = 0; i < resolved->rule_count; i++) {
 		STRV_EACH(name, &resolved->rules[i].names) {
 			const struct syscall *row = syscall_find(name);
@@ -285,5 +285,5 @@ const struct lint_rule lint_behaviour_rules[] = {
 	{ "wider-than-default", check_wider }, { "guarded", check_guarded },
 	{ "side-door", check_side_doors },     { "upper-bits", check_upper_bits },
 	{ "miscompiled", check_compiled },     { "needs-enosys", check_enosys },
-	{ "architecture", check_equivalents }, { 0 },
+	{ "architecture", check_equivalents }, {},
 };

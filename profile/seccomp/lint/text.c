@@ -68,7 +68,7 @@ static void check_fields(struct lint *lint)
 
 static void check_flags(struct lint *lint)
 {
-	AUTO(strv_free) struct strv known = { 0 };
+	AUTO(strv_free) struct strv known = {};
 	strv_add(&known, "SECCOMP_FILTER_FLAG_TSYNC", "SECCOMP_FILTER_FLAG_LOG",
 		 "SECCOMP_FILTER_FLAG_SPEC_ALLOW", "SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV");
 	STRV_EACH(flag, &lint->profile->flags) {
@@ -241,5 +241,5 @@ const struct lint_rule lint_text_rules[] = {
 	{ "redundant", check_redundant },
 	{ "condition", check_conditions },
 	{ "overridden", check_overridden },
-	{ 0 },
+	{},
 };
