@@ -13,7 +13,7 @@ $(SYSROOT).ready: mk/cross.mk | $(AFTER_DEPS)
 	@touch $@
 
 cross: $(SYSROOT).ready
-	@$(MAKE) BUILD=$(BUILD)/aarch64 WERROR=1 AR=aarch64-linux-gnu-ar \
+	@$(MAKE) BUILD=$(BUILD)/aarch64 WERROR=1 CPPFLAGS=-DSLOWDOWN=10 AR=aarch64-linux-gnu-ar \
 		CC='clang-22 --target=aarch64-linux-gnu --sysroot=$(SYSROOT)' EMULATOR='qemu-aarch64 -L $(SYSROOT)' \
 		all unit $(BUILD)/aarch64/programs/scenes
 

@@ -15,6 +15,10 @@
 #define CONDITIONAL_LIMIT 2000
 /* CPU time for any profile, to which its rules add. Docker's default takes a few hundredths. */
 #define COMPILE_US 1500000
+/* Raised in a build that runs under an emulator, where slow must not count as hung. */
+#ifndef SLOWDOWN
+#define SLOWDOWN 1
+#endif
 
 typedef void context;
 AUTO_POINTER(context, seccomp_release)
@@ -182,7 +186,8 @@ static int run_compiler(const struct filter *filter, struct buf *output, struct 
 	if (pid == 0) {
 		size_t rules = filter->resolved->rule_count;
 		long microseconds =
-			COMPILE_US + (long)(rules * rules < 4000000 ? rules * rules : 4000000);
+			SLOWDOWN *
+			(COMPILE_US + (long)(rules * rules < 4000000 ? rules * rules : 4000000));
 		struct timeval limit = { microseconds / 1000000, microseconds % 1000000 };
 		setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value = limit }, NULL);
 		bool failed = export_rules(filter, fd, err) < 0;

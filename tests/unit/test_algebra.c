@@ -101,9 +101,10 @@ TEST(a_merge_allows_exactly_what_either_or_both_allow)
 		    0) {
 			/* No profile can state it, or lint finds that an input does not do what it
 			 * says. */
-			assert_true(strstr(err.text, "too many rules") ||
-				    strstr(err.text, "limit of 2000 rules") || is_miscompiled(a) ||
-				    is_miscompiled(b));
+			if (!strstr(err.text, "too many rules") &&
+			    !strstr(err.text, "limit of 2000 rules") && !is_miscompiled(a) &&
+			    !is_miscompiled(b))
+				fail_msg("round %d: %s", (int)round, err.text);
 			refused++;
 			continue;
 		}
