@@ -211,6 +211,28 @@ def test_the_cache_goes_by_content_and_heals(tmp_path, record):
     assert record(first, env=env)["reach"] == good["reach"]
 
 
+def test_the_cache_is_not_fooled_by_a_filesystem_with_made_up_times(tmp_path, record):
+    disk, folder = tmp_path / "disk", tmp_path / "mounted"
+    folder.mkdir()
+    identities = set()
+    for call in ("mq_notify", "mq_unlink"):
+        (tmp_path / call).mkdir()
+        program(tmp_path / call / "app", f"if (argc > 1) syscall(SYS_{call}, 0)")
+        sh("mke2fs", "-qF", "-I", "128", "-d", tmp_path / call, disk, "1m")
+        sh("debugfs", "-w", "-f", "-", disk, input="sif app ctime @1000\nsif app mtime @1000\n")
+        mounting = sh("mount", "-o", "loop,ro", disk, folder, check=False)
+        if mounting.returncode:
+            pytest.skip(f"cannot mount a disk image: {mounting.stderr}")
+        try:
+            status = (folder / "app").stat()
+            identities.add((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+            assert record(folder / "app")["allowed"] & {"mq_notify", "mq_unlink"} == {call}
+        finally:
+            sh("umount", "--lazy", folder)
+        disk.unlink()
+    assert len(identities) == 1
+
+
 def test_damaged_programs_are_read_safely_and_never_run(tmp_path, record):
     marker, generator = tmp_path / "ran", random.Random(13)
     whole = program(tmp_path / "app", f'symlink("a", "{marker}")').read_bytes()
