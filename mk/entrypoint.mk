@@ -16,9 +16,13 @@ LEFT_FAILING += __lseek __lseek64 __pread64_nocancel __tcgetattr __sysconf __get
 # glibc's last words
 LEFT_ABORTING = __libc_message __libc_message_impl __libc_fatal _dl_fatal_printf
 
+# Left to choose them, GCC may add all that threads need to a static program.
+OWN_LIBC = -nodefaultlibs -Wl,--start-group -lc -lgcc -lgcc_eh -Wl,--end-group
+
 stand_in = $(foreach name,$(2),-Wl,--wrap=$(name) -Wl,--defsym=__wrap_$(name)=$(1))
 
 $(BUILD)/bin/entrypoint: $(call guest,$(wildcard image/*.c)) $(BUILD)/guest/libbase.a
 $(BUILD)/guest/image/stand_ins.o: mk/entrypoint.mk
-$(BUILD)/bin/entrypoint: GUEST_LIBS = -ljson-c $(call stand_in,stand_in_undone,$(LEFT_UNDONE)) \
+$(BUILD)/bin/entrypoint: GUEST_LIBS = -ljson-c $(OWN_LIBC) \
+	$(call stand_in,stand_in_undone,$(LEFT_UNDONE)) \
 	$(call stand_in,stand_in_failing,$(LEFT_FAILING)) $(call stand_in,abort,$(LEFT_ABORTING))
