@@ -76,8 +76,7 @@ location /gzip/ { alias /data/; gzip on; gzip_types *; }
 location /threads/ { alias /data/; aio threads; sendfile off; }
 location /up/ { root /tmp; dav_methods PUT DELETE; create_full_put_path on; } } }"""
 FETCH = """for url in 8080/big 8080/proxy/big 8080/proxy/big 8080/gzip/big 8080/threads/big; do
-  for i in 1 2 3 4; do curl -sf --compressed --limit-rate 80m 127.0.0.1:$url | cmp - big & done
-  wait -n; wait -n; wait -n; wait -n
+  seq 4 | xargs -P4 -n1 bash -o pipefail -c "curl -sf --compressed --limit-rate 80m 127.0.0.1:$url | cmp - big"
 done; curl -skf https://127.0.0.1:8443/big | cmp - big; curl -sf 127.0.0.1:8080/ | grep -c big
 curl -sfT big 127.0.0.1:8080/up/a/b; curl -sf 127.0.0.1:8080/up/a/b | cmp - big; curl -sfX DELETE 127.0.0.1:8080/up/a/
 curl -sf '127.0.0.1:8080/cert?[1-500]' | grep -c BEGIN"""
