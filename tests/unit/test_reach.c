@@ -35,6 +35,28 @@ static APART long any_number(const char *text)
 	return syscall(strtol(text, NULL, 0)) + 1;
 }
 
+#ifdef __x86_64__
+/* As in Rust's library: one register holds `syscall` in a switch, and another function in the next.
+ */
+__asm__(".pushsection .text\n"
+	".type two_switches, @function\n"
+	"two_switches:\n"
+	"	.cfi_startproc\n"
+	"	test %edi, %edi; jz 2f\n"
+	"	mov getppid@GOTPCREL(%rip), %r12\n"
+	"	lea 8f(%rip), %rcx; movslq (%rcx,%rsi,4), %rax; add %rcx, %rax; jmp *%rax\n"
+	"1:	mov (%rdx), %edi; call *%r12; ret\n"
+	"2:	mov syscall@GOTPCREL(%rip), %r12\n"
+	"	lea 9f(%rip), %rcx; movslq (%rcx,%rsi,4), %rax; add %rcx, %rax; jmp *%rax\n"
+	"3:	mov $276, %edi; call *%r12; ret\n"
+	"	.cfi_endproc\n"
+	".size two_switches, . - two_switches\n"
+	".section .rodata; .balign 4\n"
+	"8:	.long 1b - 8b\n"
+	"9:	.long 3b - 9b\n"
+	".popsection");
+#endif
+
 static struct outline outline_of(const void *inside, struct buf *block)
 {
 	struct error err;
@@ -87,6 +109,10 @@ TEST(a_number_belongs_to_the_function_that_chooses_it)
 	assert_true(either.calls[SYS_mq_unlink] && either.calls[SYS_shmdt]);
 	assert_false(both.unbounded || either.unbounded || from(&own, "wrapper").calls[SYS_tee]);
 	assert_true(from(&own, "any_number").unbounded);
+#ifdef __x86_64__
+	struct found switched = from(&own, "two_switches");
+	assert_true(switched.calls[SYS_tee] && !switched.unbounded);
+#endif
 }
 
 TEST(each_wrapper_of_libc_reaches_its_call_and_none_is_unbounded)

@@ -85,6 +85,11 @@ struct operands decode_effect(struct decoder *decoder, struct bytes at, struct p
 /* Where a computed call or jump finds its target. */
 struct operand decode_target(struct decoder *decoder, struct bytes at);
 
+#define SWITCH_LENGTH 4
+
+/* Whether the next SWITCH_LENGTH instructions name a table of offsets, and jump by it alone. */
+bool decode_switch(struct decoder *decoder, struct bytes at);
+
 /* Whether a register must equal a constant, given a comparison and which way its branch went. */
 bool decode_equality(struct decoder *decoder, struct bytes comparison, bool taken, int16_t reg,
 		     uint64_t *value);

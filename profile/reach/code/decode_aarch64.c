@@ -340,6 +340,11 @@ struct operand decode_target(struct decoder *decoder, struct bytes at)
 	return it ? value_of(it->operands) : (struct operand){};
 }
 
+bool decode_switch(struct decoder *, struct bytes)
+{
+	return false;
+}
+
 /* No everyday call has the number 0 here, so compilers find nothing to save. */
 bool decode_equality(struct decoder *decoder, struct bytes comparison, bool taken, int16_t reg,
 		     uint64_t *value)

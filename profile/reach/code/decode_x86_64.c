@@ -279,6 +279,27 @@ struct operand decode_target(struct decoder *decoder, struct bytes at)
 						   : (struct operand){};
 }
 
+bool decode_switch(struct decoder *decoder, struct bytes at)
+{
+	static const ZydisMnemonic expected[SWITCH_LENGTH] = {
+		ZYDIS_MNEMONIC_LEA, ZYDIS_MNEMONIC_MOVSXD, ZYDIS_MNEMONIC_ADD, ZYDIS_MNEMONIC_JMP
+	};
+	struct decoded steps[SWITCH_LENGTH];
+	for (size_t i = 0; i < SWITCH_LENGTH; i++) {
+		if (!decode_fully(decoder, at, &steps[i]) || steps[i].it.mnemonic != expected[i])
+			return false;
+		size_t length = steps[i].it.length;
+		at = (struct bytes){ steps[i].next, at.data + length, at.length - length };
+	}
+	const ZydisDecodedOperand *name = steps[0].operands, *load = steps[1].operands,
+				  *add = steps[2].operands;
+	int16_t table = register_of(&name[0]), target = register_of(&load[0]);
+	return name[1].mem.base == ZYDIS_REGISTER_RIP &&
+	       load[1].type == ZYDIS_OPERAND_TYPE_MEMORY && number_of(load[1].mem.base) == table &&
+	       !load[1].mem.disp.value && target != table && register_of(&add[0]) == target &&
+	       register_of(&add[1]) == table && register_of(&steps[3].operands[0]) == target;
+}
+
 /* glibc's read() tests a flag in eax, and GCC then uses that zero as the call's number. */
 bool decode_equality(struct decoder *decoder, struct bytes comparison, bool taken, int16_t reg,
 		     uint64_t *value)

@@ -11,12 +11,17 @@
 #define LOCAL_STEPS 2000
 #define RED_ZONE 128
 
+struct computed_jump {
+	uint64_t at;
+	uint64_t table_from; /* what names its only table, or 0 if it may go by any */
+};
+
 struct function_facts {
 	bool known;
 	bool returns;
 	unsigned stack_use;
 	uint64_t leaked_from; /* before this, no callee can know an address on the stack */
-	uint64_t *computed_jumps;
+	struct computed_jump *computed_jumps;
 	size_t computed_jump_count;
 };
 
@@ -81,6 +86,17 @@ static bool never_returns(const struct import *import)
 			     import->name);
 }
 
+static struct computed_jump computed_jump_at(const struct listing *listing, uint64_t jump)
+{
+	uint64_t at = jump;
+	for (int i = 1; i < SWITCH_LENGTH; i++) {
+		if (listing_next_to(listing, at, NULL) || !(at = listing_previous(listing, at)))
+			return (struct computed_jump){ jump };
+	}
+	bool is_switch = decode_switch(listing->decoder, listing_bytes(listing, at));
+	return (struct computed_jump){ jump, is_switch ? at : 0 };
+}
+
 /* Notes what one instruction says of its function. */
 static void learn(const struct listing *listing, struct range extent, uint64_t at,
 		  struct function_facts *facts, bool *leaves_for_good)
@@ -91,7 +107,8 @@ static void learn(const struct listing *listing, struct range extent, uint64_t a
 	*leaves_for_good |= extent.end - extent.start <= 32 &&
 			    never_returns(listing_import(listing, it.mentions[0]));
 	if (it.flow == FLOW_JUMP && !it.target)
-		*APPEND(facts->computed_jumps, facts->computed_jump_count) = at;
+		*APPEND(facts->computed_jumps, facts->computed_jump_count) =
+			computed_jump_at(listing, at);
 	facts->returns |=
 		it.flow == FLOW_RETURN || ((it.flow == FLOW_JUMP || it.flow == FLOW_BRANCH) &&
 					   (it.target < extent.start || it.target >= extent.end));
@@ -255,14 +272,20 @@ static void step_back(struct search *search, uint64_t from, bool taken, struct s
 	}
 }
 
-/* Gives whether the function at `within` has any. */
-static bool from_computed_jumps(struct search *search, uint64_t within, struct state state)
+/* Those that may go by the table that `table_from` names, or with 0 all. Gives whether any does. */
+static bool from_computed_jumps(struct search *search, uint64_t table_from, struct state state)
 {
-	const struct function_facts *facts = facts_at(search->tracker, within);
-	for (size_t i = 0; i < facts->computed_jump_count; i++)
-		enqueue(search,
-			(struct state){ facts->computed_jumps[i], state.place, state.addend });
-	return facts->computed_jump_count > 0;
+	const struct function_facts *facts =
+		facts_at(search->tracker, table_from ? table_from : state.at);
+	bool any = false;
+	for (size_t i = 0; i < facts->computed_jump_count; i++) {
+		struct computed_jump jump = facts->computed_jumps[i];
+		if (table_from && jump.table_from && jump.table_from != table_from)
+			continue;
+		enqueue(search, (struct state){ jump.at, state.place, state.addend });
+		any = true;
+	}
+	return any;
 }
 
 /* The same place as a caller sees it. */
@@ -314,7 +337,7 @@ static void visit(struct search *search, struct state state)
 	if (!(mark & MARK_TAKEN) && (entered || (mark & MARK_EXPORTED)))
 		return;
 	/* A label that a computed jump leads to, or else a function that a pointer does. */
-	bool is_label = !(mark & MARK_FUNCTION) && from_computed_jumps(search, state.at, state);
+	bool is_label = !(mark & MARK_FUNCTION) && from_computed_jumps(search, 0, state);
 	if ((mark & MARK_TAKEN) ? !entered || !(is_label || is_midway(listing, state.at))
 				: !is_label)
 		found_entry(search,
