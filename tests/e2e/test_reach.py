@@ -49,6 +49,8 @@ def cut_section_headers(path):
     "gcc -O2", "gcc -O0", "gcc -Os -no-pie -fno-pie", "gcc -O3 -fno-plt", "gcc -O2 -fcf-protection -Wl,-z,now,-z,ibtplt",
     "gcc -O2 -Wl,-z,pack-relative-relocs,--hash-style=sysv", "gcc -O2 -static", "gcc -O1 -static-pie",
     "gcc -O2 -fno-asynchronous-unwind-tables bare", "gcc -O2 -static bare", "musl-gcc -O2", "musl-gcc -Os -static",
+    # Every call goes through the offset table, as in a static Rust program.
+    "gcc -O2 -static-pie -fno-plt -Wa,-mrelax-relocations=no", "gcc -O2 -static -fno-plt -Wa,-mrelax-relocations=no",
 ])
 def test_every_route_to_a_call_is_followed(tmp_path, record, build):
     compiler, *flags = build.removesuffix(" bare").split()

@@ -7,6 +7,9 @@
 /* Data among the code soon shows a byte that is no instruction. */
 #define GARBAGE_DISTANCE 256
 
+/* Wrappers that call each other in a ring end here, with no bound. */
+#define SLOTS_MAX 16
+
 #define ID_FIELDS 4
 static const int32_t glibc_id_record[] = { 0, 8, 16, 24 }, musl_id_record[] = { 12, 0, 4, 8 };
 
@@ -61,6 +64,63 @@ static bool add_pointer_calls(struct graph *graph, struct place place)
 		any = true;
 	}
 	return any;
+}
+
+/* Gives whether the function that names a slot at `from` calls it. */
+static bool add_calls_through(struct graph *graph, uint64_t from, uint64_t slot, struct place place,
+			      struct sources *out)
+{
+	const struct listing *listing = graph->listing;
+	struct range extent = listing_mark(listing, from) & MARK_COMPUTED
+				      ? (struct range){ from, from + 1 }
+				      : listing_extent(listing, listing_function(listing, from));
+	bool any = false;
+	for (uint64_t at = extent.start; at < extent.end; at++) {
+		if (!(listing_mark(listing, at) & MARK_COMPUTED) ||
+		    !sources_calls_through(graph->tracker, at, slot))
+			continue;
+		sources_find(graph->tracker, at, place, out);
+		any = true;
+	}
+	return any;
+}
+
+/* Static Rust calls syscall() through a slot. Gives whether nothing else leads to the function. */
+static bool add_slot_calls(struct graph *graph, const struct source *entry, struct sources *out)
+{
+	struct range slots = graph->object->slots;
+	bool any = false;
+	REFERENCES_EACH(pointer, graph->listing, entry->at)
+	{
+		if (pointer->kind < REFERENCE_ADDRESS)
+			continue;
+		if (pointer->from < slots.start || pointer->from >= slots.end ||
+		    entry->place.memory || !listing_next_to(graph->listing, pointer->from, NULL))
+			return false;
+		REFERENCES_EACH(use, graph->listing, pointer->from)
+		if (use->kind == REFERENCE_POINTER ||
+		    !add_calls_through(graph, use->from, pointer->from, entry->place, out))
+			return false;
+		any = true;
+	}
+	return any;
+}
+
+/* Replaces the entry of such a function by what its callers pass. */
+static void follow_slots(struct graph *graph, struct sources *sources)
+{
+	for (size_t i = 0, followed = 0; i < sources->count && followed < SLOTS_MAX;) {
+		AUTO(sources_free) struct sources passed = {};
+		if (sources->items[i].kind != SOURCE_TAKEN ||
+		    !add_slot_calls(graph, &sources->items[i], &passed)) {
+			i++;
+			continue;
+		}
+		followed++;
+		for (size_t k = 0; k < passed.count; k++)
+			*APPEND(sources->items, sources->count) = passed.items[k];
+		sources->items[i] = sources->items[--sources->count];
+	}
 }
 
 /* Another file's calls are read only for syscall() itself, whose number comes first. */
@@ -171,6 +231,7 @@ static void add_instruction(struct graph *graph, uint64_t at)
 				add_number(graph, at, number);
 		return;
 	}
+	follow_slots(graph, &numbers);
 	add_numbers(graph, &numbers, doubtful);
 	if (numbers.count != 1 || !read_constant(graph, numbers.items, &number) ||
 	    !listed_argument(number))
@@ -178,26 +239,8 @@ static void add_instruction(struct graph *graph, uint64_t at)
 	sources_find(graph->tracker, at,
 		     (struct place){ convention.syscall_arguments[listed_argument(number)->index] },
 		     &values);
+	follow_slots(graph, &values);
 	add_values(graph, number, &values);
-}
-
-/* Gives whether the function that names an import at `from` calls it. */
-static bool add_calls_through(struct graph *graph, uint64_t from, uint64_t slot, struct place place,
-			      struct sources *out)
-{
-	const struct listing *listing = graph->listing;
-	struct range extent = listing_mark(listing, from) & MARK_COMPUTED
-				      ? (struct range){ from, from + 1 }
-				      : listing_extent(listing, listing_function(listing, from));
-	bool any = false;
-	for (uint64_t at = extent.start; at < extent.end; at++) {
-		if (!(listing_mark(listing, at) & MARK_COMPUTED) ||
-		    !sources_calls_through(graph->tracker, at, slot))
-			continue;
-		sources_find(graph->tracker, at, place, out);
-		any = true;
-	}
-	return any;
 }
 
 void graph_import_sources(struct graph *graph, const char *name, unsigned argument,
@@ -229,6 +272,7 @@ void graph_add_calls(struct graph *graph)
 
 	AUTO(sources_free) struct sources numbers = {};
 	graph_import_sources(graph, "syscall", 0, &numbers);
+	follow_slots(graph, &numbers);
 	add_numbers(graph, &numbers, false);
 	for (const struct argument *each = arguments; each->call; each++) {
 		AUTO(sources_free) struct sources values = {};

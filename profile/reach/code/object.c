@@ -145,6 +145,8 @@ static const char *find_code(struct object *object)
 		const char *name = elf_strptr(object->elf, names, section->sh_name);
 		if (text_equal(name, ".gopclntab") || text_equal(name, ".data.rel.ro.gopclntab"))
 			object->go_table = range;
+		if (text_equal(name, ".got"))
+			object->slots = range;
 		if ((section->sh_flags & SHF_EXECINSTR) && range.start < range.end)
 			*APPEND(object->code, object->code_count) = range;
 	}

@@ -25,6 +25,7 @@ struct object {
 	uint64_t strings;
 	struct range *code; /* sorted, and apart */
 	size_t code_count;
+	struct range slots; /* the global offset table, where only code that names a word uses it */
 	struct range go_table; /* empty unless it is a Go program */
 };
 
