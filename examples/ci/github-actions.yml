@@ -11,7 +11,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - name: Install snug
+      - name: Install snug # needs GCC 16; add CC=… to make if that is not the runner's cc
         env:
           SNUG_REPOSITORY: ${{ vars.SNUG_REPOSITORY }} # the git URL of your copy of snug
         run: |
