@@ -71,15 +71,18 @@ test-setup: $(BUILD)/snug images $(TEST_PROGRAMS) $(IMAGES)/lab.tar $(IMAGES)/ya
 PYTEST = scripts/as-root $(PYTHON) -B -m pytest
 SANITIZED_PYTEST = scripts/as-root env SNUG_TEST_SANITIZED=1 $(PYTHON) -B -m pytest -m 'not plain_only'
 
+# The modules that feed snug most of its hostile input. `soak` runs the others under the sanitizers too.
+HOSTILE_TESTS = $(patsubst %,tests/e2e/test_%.py,audit bad_input call export hiding hostile profiles reach writes)
+
 test: unit sanitize test-setup
 	$(PYTEST) $(TESTS)
-	$(if $(TESTS),,$(SANITIZED_PYTEST))
+	$(if $(TESTS),,$(SANITIZED_PYTEST) $(HOSTILE_TESTS))
 
 test-sanitized: sanitize test-setup
 	$(SANITIZED_PYTEST) $(TESTS)
 
 # The same tests with the counts that show up rare faults: 300 starts, 100 gates, 7,500 calls.
-soak: test-setup
+soak: test-sanitized
 	scripts/as-root env SNUG_TEST_SOAK=1 $(PYTHON) -B -m pytest -m repeated
 
 $(BUILD)/vm/disk: tests/vm/build.sh | $(AFTER_DEPS)
