@@ -107,8 +107,9 @@ static int judge_call(struct audit *audit, const char *tool, const struct outcom
 	    (!trace.complete && !outcome_kind(outcome)))
 		return error_set(err, -ECHILD, "%s", trace.failure ? trace.failure : ending);
 	audit->has_result = true;
-	audit->result = protocol_result(outcome);
-	note_ending(audit, outcome->status, outcome_kind(outcome) ? ending : NULL);
+	audit->result = tool_result_of(outcome);
+	note_ending(audit, outcome->status ? outcome->status : audit->result.exit,
+		    outcome_kind(outcome) ? ending : NULL);
 	struct policy_input input = project_policy_input(audit->box.project, tool);
 	sort_denials(audit, &input, &trace, outcome_kind(outcome));
 	return 0;
@@ -125,8 +126,8 @@ static int audit_tool(const struct audit_request *request, const char *profile, 
 	unsigned needs = (profile ? 0 : NEED_LOCK) | (request->allow_reason ? NEED_WRITE : 0);
 	TRY(project_open(call->dir, needs, &box->project, err));
 	TRY(manifest_callable(box->project->manifest, call->tool, &tool, err));
-	TRY(protocol_read_args(call, &args, err));
-	if (call->work)
+	TRY(protocol_read_args(call, tool, &args, err));
+	if (call->work.path)
 		TRY(workdir_open(call->work, &audit->work, err));
 	TRY(project_sandbox_open_engine(box, call->engine, false, err));
 

@@ -41,7 +41,7 @@ static int find_program(const struct strv *argv, char **out, struct error *err)
 				argv->items[0]);
 }
 
-static int spawn(const char *program, const struct strv *argv, const int stdio[3], pid_t *pid)
+int child_spawn(const char *program, const struct strv *argv, const int stdio[3], pid_t *pid)
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
@@ -74,7 +74,7 @@ int child_start(const struct strv *argv, const int stdio[3], pid_t *pid, struct 
 {
 	AUTO(free) char *program = NULL;
 	TRY(find_program(argv, &program, err));
-	int r = spawn(program, argv, stdio, pid);
+	int r = child_spawn(program, argv, stdio, pid);
 	return r < 0 ? error_set(err, r, "cannot run %s: %s", program, strerror(-r)) : 0;
 }
 
@@ -104,7 +104,6 @@ static int collect(pid_t pid, struct pollfd fds[2], struct capture *job, struct 
 			job->status = ended < 0 ? -errno : child_status(status);
 			return 0;
 		}
-		/* Other failures pass: without restart_syscall, any signal causes one. */
 		int timeout = open ? clock_poll_timeout(deadline) : pause++ / 16;
 		if (interrupt_poll(fds, 2, timeout, err) == -EINTR)
 			return -EINTR;
@@ -134,7 +133,7 @@ int child_capture(const char *program, const struct strv *argv, struct capture *
 	if (open_pipe(&out_reader, &out_writer) < 0 || open_pipe(&error_reader, &error_writer) < 0)
 		return error_errno(err, "pipe");
 	pid_t pid;
-	int r = spawn(program, argv, (int[]){ -1, out_writer, error_writer }, &pid);
+	int r = child_spawn(program, argv, (int[]){ -1, out_writer, error_writer }, &pid);
 	if (r < 0)
 		return error_set(err, r, "%s", strerror(-r));
 	fd_close(&out_writer);

@@ -15,6 +15,10 @@ char *child_find(const char *name);
 MUST_CHECK int child_start(const struct strv *argv, const int stdio[3], pid_t *pid,
 			   struct error *err);
 
+/* The same for `program`, a path or a name on PATH, with only an errno to say why not. */
+MUST_CHECK int child_spawn(const char *program, const struct strv *argv, const int stdio[3],
+			   pid_t *pid);
+
 /* Waits for a child and gives its status as a shell would: 128 + N after signal N. */
 int child_wait(pid_t pid);
 
@@ -32,9 +36,6 @@ struct capture {
  * Runs `program`, a path or a name on PATH, until it has ended and its streams are closed. Running
  * out of time is -ETIMEDOUT, too much output -EFBIG and Ctrl-C -EINTR; the child is killed in each.
  * The error does not name the program.
- *
- * The builtin entrypoint does this under profiles that users have stored, so a syscall that is new
- * here breaks their tools.
  */
 MUST_CHECK int child_capture(const char *program, const struct strv *argv, struct capture *job,
 			     struct error *err);

@@ -24,6 +24,13 @@ void interrupt_catch(void)
 	catching = true;
 }
 
+void interrupt_release(void)
+{
+	for (size_t i = 0; i < COUNT(caught); i++)
+		if (signal(caught[i], SIG_DFL) == SIG_IGN)
+			signal(caught[i], SIG_IGN);
+}
+
 int interrupt_pending(void)
 {
 	return pending;

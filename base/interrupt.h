@@ -8,6 +8,9 @@
 /* Starts catching SIGINT, SIGTERM, SIGHUP and SIGQUIT, and ignores SIGPIPE. */
 void interrupt_catch(void);
 
+/* Lets those signals end the process again. */
+void interrupt_release(void);
+
 /* The signal that was caught, or 0. */
 int interrupt_pending(void);
 

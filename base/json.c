@@ -30,6 +30,13 @@ size_t json_length(const struct json_object *array)
 	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
 }
 
+struct lh_entry *json_first_member(const struct json_object *object)
+{
+	return json_object_is_type(object, json_type_object)
+		       ? lh_table_head(json_object_get_object(object))
+		       : NULL;
+}
+
 struct json_object *json_bytes(const char *data, size_t length)
 {
 	AUTO(buf_free) struct buf valid = {};

@@ -48,6 +48,16 @@ size_t json_length(const struct json_object *array);
 			     (item##_go = 0, json_object_array_get_idx(array, item##_index)); \
 		     !item##_go; item##_go = 1)
 
+/* Declares `key` and `value`, and runs over an object. It may be NULL. */
+#define JSON_MEMBERS(object, key, value)                                                           \
+	for (struct lh_entry *key##_at = json_first_member(object), *key##_go = key##_at;          \
+	     key##_go && key##_at; key##_at = lh_entry_next(key##_at))                             \
+		for (const char *(key) = (key##_go = NULL, lh_entry_k(key##_at));                  \
+		     !key##_go && (key); (key) = NULL)                                             \
+			for ([[maybe_unused]] struct json_object * (value) = lh_entry_v(key##_at); \
+			     !key##_go; key##_go = key##_at)
+struct lh_entry *json_first_member(const struct json_object *object);
+
 /* A string value; bytes that are not UTF-8 become U+FFFD. json_text(NULL) is null. */
 struct json_object *json_text(const char *text);
 struct json_object *json_bytes(const char *data, size_t length);

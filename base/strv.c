@@ -61,6 +61,15 @@ bool strv_contains(const struct strv *list, const char *text)
 	return texts_contain((const char *const *)list->items, text);
 }
 
+const char *settings_find(const struct strv *list, const char *name)
+{
+	size_t length = strcspn(name, "=");
+	for (size_t i = list->count; i-- > 0;)
+		if (strncmp(list->items[i], name, length) == 0 && list->items[i][length] == '=')
+			return list->items[i];
+	return NULL;
+}
+
 static int compare(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);

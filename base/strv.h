@@ -32,6 +32,9 @@ void strv_append(struct strv *list, const struct strv *more);
 void strv_addf(struct strv *list, const char *format, ...) PRINTF_LIKE(2, 3);
 void strv_add_unique(struct strv *list, const char *text);
 
+/* In a list of NAME=VALUE, the last with this name, which may itself go on with =VALUE; or NULL. */
+const char *settings_find(const struct strv *list, const char *name);
+
 /* Appends the non-empty pieces of `text` between any of `separators`. */
 void strv_split(struct strv *list, const char *text, const char *separators);
 

@@ -46,6 +46,43 @@ size_t text_utf8_length(const char *text, size_t available)
 	return available ? decode(text, available, &point) : 0;
 }
 
+size_t text_whole_length(const char *text, size_t length)
+{
+	for (size_t back = 1; back <= 3 && back <= length; back++) {
+		unsigned char byte = (unsigned char)text[length - back];
+		if ((byte & 0xc0) != 0x80)
+			return (byte >= 0xf0   ? 4U
+				: byte >= 0xe0 ? 3U
+				: byte >= 0xc0 ? 2U
+					       : 1U) > back
+				       ? length - back
+				       : length;
+	}
+	return length;
+}
+
+size_t text_count_lines(const char *text, size_t length)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < length; i++)
+		count += text[i] == '\n';
+	return count;
+}
+
+void text_add_base64(struct buf *out, const void *data, size_t length)
+{
+	const unsigned char *bytes = data;
+	for (size_t at = 0; at < length; at += 3) {
+		uint32_t bits = 0;
+		for (size_t i = at; i < at + 3; i++)
+			bits = bits << 8 | (i < length ? bytes[i] : 0);
+		char group[] = "====";
+		for (size_t i = 0; i < 4 && at + i <= length; i++)
+			group[i] = BASE64_DIGITS[bits >> (18 - 6 * i) & 63];
+		buf_add(out, group, 4);
+	}
+}
+
 void text_add_character(struct buf *out, uint32_t point)
 {
 	static const unsigned char leads[] = { 0, 0, 0xc0, 0xe0, 0xf0 };

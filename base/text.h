@@ -18,6 +18,15 @@ const char *text_after(const char *text, const char *prefix);
 /* The length of the valid UTF-8 character that starts `text`, or 0. */
 size_t text_utf8_length(const char *text, size_t available);
 
+/* `length`, less the bytes at the end that only begin a character. */
+size_t text_whole_length(const char *text, size_t length);
+
+/* The number of newlines. */
+size_t text_count_lines(const char *text, size_t length);
+
+#define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+void text_add_base64(struct buf *out, const void *data, size_t length);
+
 /* Appends a code point as UTF-8, or U+FFFD for half a surrogate pair. */
 void text_add_character(struct buf *out, uint32_t point);
 

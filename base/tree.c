@@ -6,11 +6,14 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Removal moves deeper folders up to the top, which bounds both stack and descriptors. */
 #define REMOVAL_DEPTH 32
+#define OPEN_TRIES 1000
 
 static int walk(struct tree_entry entry, const struct tree_visitor *visitor);
 
@@ -103,6 +106,29 @@ int tree_descend(int root, const struct strv *parts, size_t count,
 		errno = cause;
 	}
 	return dir;
+}
+
+static int open_confined(int dir, const char *path, int flags, uint64_t resolve)
+{
+	struct open_how how = { .flags = (unsigned)(flags | O_CLOEXEC), .resolve = resolve };
+	long fd;
+	/* A rename or mount anywhere on the machine makes the kernel distrust a "..". */
+	for (int tries = 0; (fd = syscall(SYS_openat2, dir, path, &how, sizeof(how))) < 0 &&
+			    errno == EAGAIN && tries < OPEN_TRIES;
+	     tries++)
+		continue;
+	return (int)fd;
+}
+
+int tree_open_in_root(int root, const char *path, int flags)
+{
+	return open_confined(root, path, flags, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+}
+
+int tree_open_beneath(int dir, const char *path, int flags)
+{
+	return open_confined(dir, path, flags,
+			     RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
 }
 
 struct removal {

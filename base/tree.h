@@ -46,6 +46,10 @@ RETURNS_NONNULL char *tree_path(const struct tree_entry *entry);
 int tree_descend(int root, const struct strv *parts, size_t count,
 		 int (*made)(int dir, const char *name));
 
+/* As openat(). The first takes `root` for "/", and the second follows no link and no mount. */
+int tree_open_in_root(int root, const char *path, int flags);
+int tree_open_beneath(int dir, const char *path, int flags);
+
 /*
  * Removes `path` and all beneath it, whatever its depth and modes. Another filesystem is not
  * entered. Whatever changes the tree meanwhile can make this fail, but not reach outside it.

@@ -12,6 +12,12 @@ struct engine_choice engine_choice_of(const struct invocation *invocation)
 				       out_feedback };
 }
 
+struct workdir_choice workdir_choice_of(const struct invocation *invocation)
+{
+	return (struct workdir_choice){ flag_value(invocation, "work"), invocation->dir,
+					flag_value(invocation, "adopt") };
+}
+
 int engine_model_from_flags(const struct invocation *invocation, struct engine_model *out,
 			    struct error *err)
 {
@@ -40,7 +46,7 @@ struct call_request call_request_of(const struct invocation *invocation)
 				      invocation->args.count ? invocation->args.items[0] : NULL,
 				      text_equal(args, "-") ? NULL : args,
 				      STDIN_FILENO,
-				      flag_value(invocation, "work"),
+				      workdir_choice_of(invocation),
 				      engine_choice_of(invocation) };
 }
 

@@ -9,13 +9,16 @@
 #define FLAG_PROFILE { "profile", "FILE", "use this profile in place of the project's" }
 #define FLAG_OUTPUT { "output", "FILE", "write to this file in place of stdout", 'o' }
 #define FLAG_TOOL { "tool", "NAME", "use this tool's profile in place of seccomp.json" }
-#define FLAG_WORK \
-	{ "work", "DIR", "keep /work in this folder: new, empty, or used for that before" }
+#define FLAGS_WORK                                      \
+	{ "work", "DIR", "keep /work in this folder" }, \
+		{ "adopt", NULL, "as root, give that folder's files to the sandbox's user" }
 #define FLAGS_MODEL                                                         \
 	{ "caps", "LIST", "the container's capabilities (default: none)" }, \
 		{ "arch", "NAME", "x86_64, aarch64, i386, x32 or arm (default: this machine's)" }
 
 struct engine_choice engine_choice_of(const struct invocation *invocation);
+
+struct workdir_choice workdir_choice_of(const struct invocation *invocation);
 
 /* From --caps, --arch, --runtime and --engine. `out` needs engine_model_free() even on failure. */
 MUST_CHECK int engine_model_from_flags(const struct invocation *invocation,

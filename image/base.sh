@@ -1,8 +1,9 @@
 #!/bin/sh
 # Builds a base with Python from Debian's packages, for machines that can reach no registry.
-# Usage: image/base.sh SUITE OUT.tar [EXTRA,PACKAGES]
+# Usage: image/base.sh SUITE OUT.tar [EXTRA,PACKAGES [MMDEBSTRAP_OPTION...]]
 set -eu
 suite=$1 out=$2 extra=${3:-}
+shift $(($# < 3 ? $# : 3))
 
 mkdir -p "$(dirname "$out")"
 mmdebstrap --quiet --variant=essential --include="python3,passwd${extra:+,$extra}" \
@@ -12,5 +13,5 @@ mmdebstrap --quiet --variant=essential --include="python3,passwd${extra:+,$extra
 	--dpkgopt='path-exclude=/usr/share/info/*' \
 	--dpkgopt='path-exclude=/usr/share/locale/*' \
 	--dpkgopt='path-include=/usr/share/doc/*/copyright' \
-	--format=tar "$suite" "$out.part"
+	--format=tar "$@" "$suite" "$out.part"
 mv "$out.part" "$out"

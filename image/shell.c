@@ -1,80 +1,77 @@
-/* run_shell: one argv, and despite the name never a shell. */
+/* run_shell, which takes one argv and despite its name has no shell, and run_script, which has. */
 #include "base/alloc.h"
-#include "base/child.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "image/command.h"
 #include "image/tools.h"
 #include "image/words.h"
 
-#include <signal.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
+#include <sys/param.h>
 
-#define TIMEOUT 30
-#define KILL_ROUNDS 100
-#define SPACES " \t\n\v\f\r"
+/* The kernel takes 128 KiB in one argument, and about 2 MiB in all. */
+#define SCRIPT_PART (127 * KIB)
+#define SCRIPT_LIMIT MIB
 
-/* As their subreaper we inherit every orphan, so this reaches all that the command started. */
-static void kill_descendants(void)
+static bool may_start(const struct request *request, const char *name)
 {
-	struct error ignored;
-	for (int round = 0; round < KILL_ROUNDS && waitpid(-1, NULL, WNOHANG) >= 0; round++) {
-		AUTO(buf_free) struct buf children = {};
-		if (file_read("/proc/thread-self/children", MIB, &children, &ignored) < 0)
-			return;
-		AUTO(strv_free) struct strv pids = {};
-		strv_split(&pids, buf_text(&children), " \n");
-		STRV_EACH(pid, &pids)
-			kill((pid_t)strtol(pid, NULL, 10), SIGKILL);
-		STRV_EACH(pid, &pids)
-			waitpid((pid_t)strtol(pid, NULL, 10), NULL, 0);
-	}
-}
-
-static void trim(struct buf *text)
-{
-	while (text->length && text->data[text->length - 1] &&
-	       strchr(SPACES, text->data[text->length - 1]))
-		text->data[--text->length] = '\0';
-	buf_consume(text, strspn(buf_text(text), SPACES));
-}
-
-/* The profile was made for these. Another might fail halfway, and in ways that mislead. */
-static int check_program(const struct strv *programs, const char *name, struct error *err)
-{
-	STRV_EACH(listed, programs)
+	STRV_EACH(listed, &request->programs)
 		if (text_equal(path_base(listed), path_base(name)))
-			return 0;
-	AUTO(free) char *list = strv_join(programs, ", ");
-	return programs->count ? error_set(err, -EPERM, "%s is not among this tool's programs: %s",
-					   name, list)
-			       : 0;
+			return true;
+	return !request->programs.count;
 }
 
-int run_shell(const struct request *request, struct buf *output, struct error *err)
+static const char *way_to_a_shell(const struct request *request)
+{
+	return may_start(request, "sh")
+		       ? "use run_script if you have it, or sh -c '...'"
+		       : "use run_script if you have it, or one call for each step";
+}
+
+int run_shell(const struct request *request, struct answer *answer, struct error *err)
 {
 	AUTO(strv_free) struct strv argv = {};
-	TRY(words_split(buf_text(&request->args[0]), &argv, err));
+	struct shell_syntax syntax;
+	TRY(words_split(request->texts[0].data, &argv, &syntax, err));
+	if (*syntax.control)
+		return error_set(
+			err, -EINVAL,
+			"nothing was run: %s is shell syntax, and run_shell has no shell; %s. "
+			"To pass it as text, quote it",
+			*syntax.control == '\n' ? "a line break" : syntax.control,
+			way_to_a_shell(request));
 	if (!argv.count)
 		return error_set(err, -EINVAL, "command is empty");
-	TRY(check_program(&request->programs, argv.items[0], err));
+	/* The profile was made for these. Another might fail halfway, and in ways that mislead. */
+	AUTO(free) char *list = strv_join(&request->programs, ", ");
+	if (!may_start(request, argv.items[0]))
+		return error_set(err, -EPERM, "%s is not among this tool's programs: %s",
+				 argv.items[0], list);
 
-	/* The command runs as the same user, and could otherwise write our memory through /proc. */
-	if (prctl(PR_SET_DUMPABLE, 0) < 0)
-		return error_errno(err, "cannot keep the command out of the entrypoint: prctl");
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	AUTO(buf_free) struct buf errors = {};
-	int r = child_capture(argv.items[0], &argv,
-			      &(struct capture){ TIMEOUT, TOOL_OUTPUT_LIMIT, output, &errors },
-			      err);
-	kill_descendants();
-	if (r == -ETIMEDOUT)
-		return error_set(err, r, "the command timed out after %d seconds", TIMEOUT);
-	if (r == -EFBIG)
-		return error_set(err, r, "the command printed more than the limit of 48m");
-	if (r < 0)
-		return error_wrap(err, r, "%s", argv.items[0]);
-	buf_add(output, errors.data, errors.length);
-	trim(output);
-	return 0;
+	int r = command_run(&argv, answer, err);
+	bool needs_shell = r == -ENOENT &&
+			   (strchr(argv.items[0], '=') ||
+			    texts_contain(TEXTS("cd", "export", "source", "."), argv.items[0]));
+	if (needs_shell || (syntax.expands && (r < 0 || answer->exit)))
+		strv_addf(&answer->notes, "run_shell has no shell, so %s; %s",
+			  needs_shell ? "it can only start a program"
+				      : "*, ?, $ and ~ were passed as they are",
+			  way_to_a_shell(request));
+	return r;
+}
+
+int run_script(const struct request *request, struct answer *answer, struct error *err)
+{
+	const struct buf *script = &request->texts[0];
+	if (script->length > SCRIPT_LIMIT)
+		return error_set(err, -EFBIG,
+				 "the script is longer than the limit of 1m; write it to a file");
+	/* Not on stdin, where its commands would read it, and not in a file, which needs room. */
+	AUTO(strv_free) struct strv argv = {};
+	bool in_parts = script->length > SCRIPT_PART;
+	strv_add(&argv, "/bin/sh", "-c", "--",
+		 in_parts ? "eval \"set --;$1$2$3$4$5$6$7$8$9\"" : script->data, "sh");
+	for (size_t at = 0; in_parts && at < script->length; at += SCRIPT_PART)
+		strv_addf(&argv, "%.*s", (int)MIN(script->length - at, SCRIPT_PART),
+			  script->data + at);
+	return command_run(&argv, answer, err);
 }

@@ -1,20 +1,22 @@
-/* The three reference tools. */
+/* The builtin tools. */
 #pragma once
 
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/strv.h"
+#include "image/answer.h"
 
-/* A result is held in memory twice over, inside the container's limit. */
-#define TOOL_OUTPUT_LIMIT (48 * MIB)
+/* What one tool holds in memory, inside the container's limit. */
+#define TOOL_DATA_LIMIT (48 * MIB)
 
-#define PARAMETERS_MAX 2
+#define TEXTS_MAX 3
+#define NUMBERS_MAX 2
 
+/* The arguments are in the order that main.c lists them. */
 struct request {
-	struct buf args[PARAMETERS_MAX]; /* in the order that main.c lists them */
+	struct buf texts[TEXTS_MAX];
+	uint64_t numbers[NUMBERS_MAX]; /* 0 if left out */
 	struct strv programs; /* those that may be started; empty for any */
 };
 
-typedef int tool_fn(const struct request *request, struct buf *output, struct error *err);
+typedef int tool_fn(const struct request *request, struct answer *answer, struct error *err);
 
-tool_fn read_file, write_file, run_shell;
+tool_fn read_file, write_file, edit_file, run_shell, run_script;

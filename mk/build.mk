@@ -19,7 +19,7 @@ HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -fstack-protector-strong -fsta
 CLEAR_PADDING := $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),,-fzero-init-padding-bits=all)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CLEAR_PADDING) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK_HARDENING = -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
-LIBS = -lseccomp -ljson-c -lmd -lcap -lyaml -lelf $(DISASSEMBLER_$(MACHINE))
+LIBS = -lseccomp -ljson-c -lmd -lcap -lyaml -lelf -lpcre2-8 $(DISASSEMBLER_$(MACHINE))
 DISASSEMBLER_x86_64 = -lZydis
 DISASSEMBLER_aarch64 = -lcapstone
 
@@ -66,7 +66,7 @@ $(BUILD)/bin/tracer: GUEST_LIBS = -lunwind-generic -lunwind -llzma $(STATIC_ELF)
 
 # These two have no libc, so that they start under any profile that can start a container.
 $(BUILD)/bin/probe: $(call guest,$(wildcard verifier/guest/*.c) base/bare/system.c)
-$(BUILD)/bin/launcher: $(call guest,sandbox/guest/launcher.c base/bare/system.c)
+$(BUILD)/bin/launcher: $(call guest,$(wildcard sandbox/guest/*.c) base/bare/system.c)
 $(BUILD)/bin/probe $(BUILD)/bin/launcher: GUEST_LIBS = -nostdlib -lgcc
 $(addprefix $(BUILD)/guest/,verifier/%.o sandbox/%.o base/bare/%.o): \
 	GUEST_FLAGS = -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE

@@ -2,7 +2,7 @@
 
 SYSROOT = $(abspath $(BUILD))/aarch64-root
 CROSS_LIBRARIES = libc6-dev libseccomp-dev libjson-c-dev libmd-dev libunwind-dev liblzma-dev \
-	libelf-dev libcapstone-dev libcap-dev libyaml-dev libcmocka-dev libgcc-12-dev
+	libelf-dev libcapstone-dev libcap-dev libyaml-dev libpcre2-dev libcmocka-dev libgcc-12-dev
 
 $(SYSROOT).ready: mk/cross.mk | $(AFTER_DEPS)
 	@echo "Unpacking Debian's arm64 libraries"

@@ -15,8 +15,8 @@ lint: $(TIDIED) | $(AFTER_DEPS)
 	@clang-format-22 --dry-run -Werror $(call sources,*.[ch])
 	scripts/check-layers
 	shellcheck $(SHELL_SCRIPTS)
-	$(PYTHON) -m flake8 examples tests
-	$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy $(wildcard examples/*/*.py)
+	$(PYTHON) -m flake8 examples python tests
+	$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy $(wildcard examples/*/*.py python/*.py) python/snug
 	@$(MAKE) BUILD=$(BUILD)/strict WERROR=1 all
 
 format:

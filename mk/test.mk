@@ -59,6 +59,19 @@ $(IMAGES)/yard.tar: image/base.sh | $(AFTER_DEPS)
 	@echo "Building the image of servers and programs (about 2 minutes)"
 	@scripts/as-root image/base.sh bookworm $@ '$(YARD)'
 
+# What a coding agent works with. Debian's matplotlib would bring a gigabyte that it never loads,
+# so it is unpacked without its dependencies.
+DESK = make git tcc libc6-dev python3-pytest python3-numpy python3-pil python3-cycler \
+	python3-kiwisolver python3-dateutil python3-pyparsing python-matplotlib-data fonts-dejavu-core
+$(IMAGES)/desk.tar: image/base.sh tests/support/unpack.sh | $(AFTER_DEPS)
+	@echo "Building the image of an agent's tools"
+	@scripts/as-root image/base.sh bookworm $@ '$(DESK)' \
+		--customize-hook='tests/support/unpack.sh "$$1" python3-matplotlib python3-fonttools'
+
+$(IMAGES)/office.tar: image/base.sh | $(AFTER_DEPS)
+	@echo "Building the image of Go and LibreOffice (about 2 minutes)"
+	@scripts/as-root image/base.sh bookworm $@ golang-go,libreoffice-writer-nogui,libreoffice-calc-nogui
+
 $(IMAGES)/reference-next/index.json: $(IMAGES)/base-trixie.tar image/Dockerfile $(BUILD)/bin/entrypoint
 	@scripts/as-root image/build.sh $< image/Dockerfile . $(@D)
 $(IMAGES)/python-tools-next/index.json: $(IMAGES)/base-trixie.tar \
@@ -66,6 +79,7 @@ $(IMAGES)/python-tools-next/index.json: $(IMAGES)/base-trixie.tar \
 	@scripts/as-root image/build.sh $< examples/python-tools/Dockerfile examples/python-tools $(@D)
 
 test-setup: $(BUILD)/snug images $(TEST_PROGRAMS) $(IMAGES)/lab.tar $(IMAGES)/yard.tar \
+	$(IMAGES)/desk.tar \
 	$(IMAGES)/reference-next/index.json $(IMAGES)/python-tools-next/index.json
 
 PYTEST = scripts/as-root $(PYTHON) -B -m pytest
@@ -82,7 +96,7 @@ test-sanitized: sanitize test-setup
 	$(SANITIZED_PYTEST) $(TESTS)
 
 # The same tests with the counts that show up rare faults: 300 starts, 100 gates, 7,500 calls.
-soak: test-sanitized
+soak: test-sanitized $(IMAGES)/office.tar
 	scripts/as-root env SNUG_TEST_SOAK=1 $(PYTHON) -B -m pytest -m repeated
 
 $(BUILD)/vm/disk: tests/vm/build.sh | $(AFTER_DEPS)

@@ -62,6 +62,7 @@ static int to_kubernetes(const struct job *job, struct error *err)
 		.name = name ? name : "tools",
 		.image = pinned_image(job),
 		.command = project ? &project->manifest->entrypoint : NULL,
+		.env = project ? &project->manifest->env : NULL,
 		.work_path = WORK_PATH,
 		.memory = limits.memory,
 		.tmp = limits.tmp,

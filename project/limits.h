@@ -5,9 +5,11 @@
 struct limits {
 	uint64_t memory; /* bytes, with no swap on top */
 	uint64_t tmp; /* bytes in /tmp */
+	uint64_t home; /* bytes in the home folder */
 	uint64_t file; /* bytes in any one file */
 	uint64_t work; /* bytes by which one call may grow /work */
 	uint64_t output; /* bytes on stdout and stderr together */
+	uint64_t answer; /* bytes of text that a caller gets; 0 for all */
 	uint64_t pids;
 	double cpus;
 	double timeout; /* seconds; 0 for none */
@@ -16,12 +18,16 @@ struct limits {
 #define LIMITS_DEFAULT                         \
 	((struct limits){ .memory = 256 * MIB, \
 			  .tmp = 32 * MIB,     \
+			  .home = 128 * MIB,   \
 			  .file = 256 * MIB,   \
 			  .work = 512 * MIB,   \
 			  .output = 64 * MIB,  \
 			  .pids = 64,          \
 			  .cpus = 0.5,         \
 			  .timeout = 45 })
+
+/* Where the manifest sets no `answer`, and it is a model that reads. */
+#define ANSWER_FOR_MODELS (100 * KIB)
 
 struct error;
 

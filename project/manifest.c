@@ -8,6 +8,9 @@
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
+#define ENV_LIMIT (120 * KIB)
+#define ENV_COUNT_LIMIT 1000
+
 /* A key that an object may have. A table ends with a zero row. */
 struct key {
 	const char *name;
@@ -16,11 +19,17 @@ struct key {
 };
 
 static const struct key manifest_keys[] = {
-	{ "image", json_type_string, true }, { "tools", json_type_object, true },
-	{ "engine", json_type_string },	     { "entrypoint", json_type_null },
-	{ "preload", json_type_boolean },    { "limits", json_type_object },
-	{ "allow", json_type_array },	     { "deny", json_type_array },
-	{ "$schema", json_type_string },     {},
+	{ "image", json_type_string, true },
+	{ "tools", json_type_object, true },
+	{ "engine", json_type_string },
+	{ "entrypoint", json_type_null },
+	{ "preload", json_type_boolean },
+	{ "limits", json_type_object },
+	{ "allow", json_type_array },
+	{ "deny", json_type_array },
+	{ "$schema", json_type_string },
+	{ "env", json_type_object },
+	{},
 };
 static const struct key tool_keys[] = {
 	{ "cases", json_type_array, true },
@@ -271,6 +280,23 @@ static int read_limits(struct json_object *json, struct limits *limits, struct e
 	return 0;
 }
 
+static int read_env(struct json_object *json, struct strv *out, struct error *err)
+{
+	size_t total = 0;
+	JSON_MEMBERS(json, name, value)
+	{
+		if (!*name || name[strcspn(name, "=* \t\r\n")])
+			return refuse(err, ".env: \"%s\" is not a variable's name", name);
+		if (!json_as_text(value) || has_nul(value))
+			return refuse(err, ".env.%s: must be a string without NUL", name);
+		strv_addf(out, "%s=%s", name, json_as_text(value));
+		if ((total += strlen(out->items[out->count - 1])) > ENV_LIMIT ||
+		    out->count > ENV_COUNT_LIMIT)
+			return refuse(err, ".env: is past the limit of 120k or 1000 variables");
+	}
+	return 0;
+}
+
 static int read_manifest(struct manifest *manifest, struct error *err)
 {
 	struct json_object *root = manifest->root;
@@ -289,6 +315,7 @@ static int read_manifest(struct manifest *manifest, struct error *err)
 		return refuse(err, ".entrypoint: must be \"builtin\" or a list of strings");
 
 	manifest->preload = json_object_get_boolean(json_get(root, "preload"));
+	TRY(read_env(json_get(root, "env"), &manifest->env, err));
 	TRY(read_limits(json_get(root, "limits"), &manifest->limits, err));
 	if (read_tools(manifest, err) < 0)
 		return under_key("tools", err);
@@ -319,6 +346,7 @@ void manifest_free(struct manifest *manifest)
 	}
 	free(manifest->tools);
 	strv_free(&manifest->entrypoint);
+	strv_free(&manifest->env);
 	access_list_free(&manifest->allow);
 	access_list_free(&manifest->deny);
 	json_object_put(manifest->root);

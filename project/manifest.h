@@ -39,6 +39,7 @@ struct manifest {
 	struct strv entrypoint; /* empty for the image's own */
 	bool builtin;
 	bool preload; /* the entrypoint may start before its request exists */
+	struct strv env; /* NAME=VALUE */
 	struct limits limits;
 	struct tool *tools;
 	size_t tool_count;

@@ -15,11 +15,11 @@ static int make_call(const struct call_request *request, struct finished_call *c
 	TRY(project_open(request->dir, NEED_LOCK, &box->project, err));
 	*kind = "request";
 	TRY(manifest_callable(box->project->manifest, request->tool, &tool, err));
-	TRY(protocol_read_args(request, &args, err));
+	TRY(protocol_read_args(request, tool, &args, err));
 	*kind = "profile";
 	TRY(project_read_profile(box->project, tool->name, &profile, err));
 	*kind = "work";
-	if (request->work)
+	if (request->work.path)
 		TRY(workdir_open(request->work, &call->work, err));
 
 	/* The locked image may start while its name is checked, but gets no request before that. */
@@ -35,7 +35,7 @@ static int make_call(const struct call_request *request, struct finished_call *c
 		TRY(project_sandbox_start(box, tool->name, profile, &call->work, &container, err));
 	protocol_send(container, tool, args);
 	TRY(container_wait(container, err));
-	call->result = protocol_result(&container->outcome);
+	call->result = tool_result_of(&container->outcome);
 	return 0;
 }
 
@@ -45,7 +45,7 @@ void call_tool_once(const struct call_request *request, struct finished_call *ou
 	const char *kind;
 	if (make_call(request, out, &kind, &err) < 0)
 		out->result =
-			protocol_failure(interrupt_pending() ? "interrupted" : kind, err.text);
+			tool_result_failure(interrupt_pending() ? "interrupted" : kind, err.text);
 }
 
 void finished_call_free(struct finished_call *call)

@@ -1,10 +1,8 @@
 #include "runner/mcp.h"
 
 #include "base/alloc.h"
-#include "base/json.h"
-#include "base/json_span.h"
 #include "base/text.h"
-#include "sandbox/protocol.h"
+#include "runner/briefing.h"
 
 #define META "io.modelcontextprotocol/"
 
@@ -12,33 +10,7 @@
 static const char *const versions[] = { "2026-07-28", "2025-11-25", "2025-06-18",
 					"2025-03-26", "2024-11-05", NULL };
 
-enum {
-	PARSE_ERROR = -32700,
-	INVALID_REQUEST = -32600,
-	METHOD_NOT_FOUND = -32601,
-	INVALID_PARAMS = -32602,
-	UNSUPPORTED_VERSION = -32022,
-};
-
-/* Takes ownership of `body`. */
-static void reply(struct mcp *mcp, struct json_object *id, const char *key,
-		  struct json_object *body)
-{
-	AUTO(json_object_put) struct json_object *message = json_object_new_object();
-	json_set_text(message, "jsonrpc", "2.0");
-	json_set(message, "id", json_object_get(id));
-	json_set(message, key, body);
-	buf_puts(&mcp->replies, json_compact(message));
-	buf_puts(&mcp->replies, "\n");
-}
-
-static struct json_object *fault(int code, const char *message)
-{
-	struct json_object *error = json_object_new_object();
-	json_set_int(error, "code", code);
-	json_set_text(error, "message", message);
-	return error;
-}
+#define UNSUPPORTED_VERSION (-32022)
 
 static struct json_object *server_info(void)
 {
@@ -64,178 +36,222 @@ static struct json_object *new_result(bool cacheable, const char *failure)
 	return result;
 }
 
+static bool is_before(const struct mcp *mcp, const char *revision)
+{
+	return mcp->revision && strcmp(mcp->revision, revision) < 0;
+}
+
+static void introduce(struct mcp *mcp, struct json_object *id, struct json_object *result)
+{
+	struct json_object *tools =
+		json_set_object(json_set_object(result, "capabilities"), "tools");
+	if (mcp->revision)
+		json_set_bool(tools, "listChanged", true);
+	AUTO(free) char *instructions = briefing_instructions(mcp->catalog->box.project);
+	json_set_text(result, "instructions", instructions);
+	rpc_reply(&mcp->rpc, id, result);
+}
+
 static void discover(struct mcp *mcp, struct json_object *id)
 {
 	struct json_object *result = new_result(true, NULL);
 	json_set(result, "supportedVersions", json_fixed_texts(versions));
-	json_set_object(json_set_object(result, "capabilities"), "tools");
-	reply(mcp, id, "result", result);
+	introduce(mcp, id, result);
 }
 
-static void initialize(struct mcp *mcp, struct json_object *id, const char *wanted)
+static void initialize(struct mcp *mcp, struct json_object *id, struct json_span wanted)
 {
 	/* The newest revision has no handshake. */
-	bool known = wanted && texts_contain(versions, wanted) && !text_equal(wanted, versions[0]);
+	mcp->revision = versions[1];
+	TEXTS_EACH(version, versions + 1)
+		if (json_span_is(wanted, version))
+			mcp->revision = version;
+	mcp->rpc.takes_batches = is_before(mcp, "2025-06-18");
+	mcp->rpc.null_ids = is_before(mcp, "2025-11-25");
 	struct json_object *result = json_object_new_object();
-	json_set_text(result, "protocolVersion", known ? wanted : versions[1]);
-	json_set_object(json_set_object(result, "capabilities"), "tools");
+	json_set_text(result, "protocolVersion", mcp->revision);
 	json_set(result, "serverInfo", server_info());
-	reply(mcp, id, "result", result);
+	introduce(mcp, id, result);
 }
 
-int mcp_check_tools(const struct manifest *manifest, struct error *err)
+/* Notes them as what the client has. */
+static struct json_object *tool_list(struct mcp *mcp)
 {
-	for (size_t i = 0; i < manifest->tool_count; i++) {
-		const char *schema = json_compact(manifest->tools[i].parameters);
-		if (json_check(schema, strlen(schema), err) < 0)
-			return error_set(err, -EINVAL,
-					 MANIFEST_NAME ": tools.%s.parameters: holds NaN or "
-						       "Infinity, which JSON cannot carry",
-					 manifest->tools[i].name);
+	const struct project *project = mcp->catalog->box.project;
+	struct json_object *list = json_object_new_array();
+	for (size_t i = 0; i < project->manifest->tool_count; i++) {
+		const struct tool *tool = &project->manifest->tools[i];
+		struct error ignored;
+		if (!tool_is_callable(tool) || tool_check_parameters(tool, &ignored) < 0)
+			continue;
+		struct json_object *entry = json_push(list, json_object_new_object());
+		AUTO(free) char *description = briefing_description(project, tool);
+		json_set_text(entry, "name", tool->name);
+		json_set_text(entry, "description", description);
+		struct json_object *schema = json_set_object(entry, "inputSchema");
+		JSON_MEMBERS(tool->parameters, keyword, value)
+		json_set(schema, keyword, json_object_get(value));
+		json_set_text(schema, "type", "object");
 	}
-	return 0;
+	free(mcp->listed);
+	mcp->listed = xstrdup(json_compact(list));
+	mcp->listed_edition = mcp->catalog->edition;
+	return list;
 }
 
 static void list_tools(struct mcp *mcp, struct json_object *id)
 {
-	struct json_object *result = new_result(true, NULL),
-			   *list = json_set_array(result, "tools");
-	for (size_t i = 0; i < mcp->manifest->tool_count; i++) {
-		const struct tool *tool = &mcp->manifest->tools[i];
-		if (!tool_is_callable(tool))
-			continue;
-		struct json_object *entry = json_push(list, json_object_new_object());
-		json_set_text(entry, "name", tool->name);
-		if (tool->description)
-			json_set_text(entry, "description", tool->description);
-		struct json_object *schema = tool->parameters ? json_object_get(tool->parameters)
-							      : json_object_new_object();
-		json_set_text(json_set(entry, "inputSchema", schema), "type", "object");
-	}
-	reply(mcp, id, "result", result);
+	/* If the project is broken just now, the next call says how. */
+	const char *kind;
+	struct error ignored;
+	[[maybe_unused]] int r = catalog_refresh(mcp->catalog, &kind, &ignored);
+	struct json_object *result = new_result(true, NULL);
+	json_set(result, "tools", tool_list(mcp));
+	rpc_reply(&mcp->rpc, id, result);
 }
 
-static void call_tool(struct mcp *mcp, struct json_object *id, struct json_span params)
+/* A client without the handshake has been told not to keep the list. */
+static void announce_changes(struct mcp *mcp)
 {
-	AUTO(free) char *name = json_span_text(json_span_get(params, "name"));
-	struct json_span args = json_span_get(params, "arguments");
-	const struct tool *tool;
-	struct error err;
-	if (!name || (json_span_kind(args) && json_span_kind(args) != '{'))
-		reply(mcp, id, "error",
-		      fault(INVALID_PARAMS, "needs a name, and arguments as an object"));
-	else if (manifest_callable(mcp->manifest, name, &tool, &err) < 0)
-		reply(mcp, id, "error", fault(INVALID_PARAMS, err.text));
-	else
-		pool_submit(mcp->pool, tool,
-			    json_span_kind(args) ? json_span_compact(args) : xstrdup("{}"), id);
+	if (!mcp->revision || !mcp->listed || mcp->listed_edition == mcp->catalog->edition)
+		return;
+	AUTO(free) char *before = MOVE(mcp->listed);
+	json_object_put(tool_list(mcp));
+	if (!text_equal(before, mcp->listed))
+		rpc_notify(&mcp->rpc, "notifications/tools/list_changed");
 }
 
-/* Many clients drop a whole message over half a surrogate pair, so that becomes U+FFFD. */
+/* Whether the output is a string, and all that there is to tell. */
+static bool is_plain(const struct tool_result *result)
+{
+	return !tool_result_failed(result) && *result->output == '"' && !result->notes.count;
+}
+
 static struct json_object *result_text(const struct tool_result *result)
 {
-	char *value = result->value;
-	if (!result->is_error && *value == '"' && !strstr(value, "\\ud") && !strstr(value, "\\uD"))
-		return json_verbatim(value);
-	if (!result->is_error && *value == '"')
-		return json_span_scalar((struct json_span){ value, strchr(value, '\0') });
-	const char *prefix = result->failure	? "sandbox error: "
-			     : result->is_error ? "tool error: "
-						: "";
-	AUTO(free) char *said = tool_result_text(result), *text = xasprintf("%s%s", prefix, said);
-	return json_text(text);
+	/* Many clients drop a whole message over half a surrogate pair, so that becomes U+FFFD. */
+	if (is_plain(result) && !strstr(result->output, "\\ud") && !strstr(result->output, "\\uD"))
+		return json_verbatim(result->output);
+	AUTO(buf_free) struct buf text = {};
+	tool_result_tell(result, &text);
+	return json_bytes(buf_text(&text), text.length);
 }
 
-void mcp_deliver(void *context, struct json_object *id, const struct tool_result *result)
+/* A ticket is the request's id, and whether it asked for the result as `snug call` gives it. */
+static void deliver(void *context, struct ticket ticket, const struct tool_result *result)
 {
+	struct mcp *mcp = context;
 	struct json_object *body = new_result(false, result->failure);
-	struct json_object *content =
-		json_push(json_set_array(body, "content"), json_object_new_object());
-	json_set_text(content, "type", "text");
-	json_set(content, "text", result_text(result));
-	json_set_bool(body, "isError", result->is_error);
-	reply(context, id, "result", body);
+	struct json_object *content = json_set_array(body, "content");
+	struct json_object *text = json_push(content, json_object_new_object());
+	json_set_text(text, "type", "text");
+	json_set(text, "text", result_text(result));
+	for (size_t i = 0; i < result->images.count; i++) {
+		struct json_object *image = json_push(content, json_object_new_object());
+		json_set_text(image, "type", "image");
+		json_set_text(image, "mimeType", result->image_types.items[i]);
+		json_set_text(image, "data", result->images.items[i]);
+	}
+	json_set_bool(body, "isError", tool_result_failed(result));
+	if (ticket.structured && (!is_plain(result) || result->truncated)) {
+		struct tool_result bare = *result;
+		bare.images = (struct strv){};
+		json_set(json_get(body, "_meta"), "snug/result", tool_result_to_json(&bare));
+	}
+	rpc_reply(&mcp->rpc, ticket.id, body);
+}
+
+static void fail_call(struct mcp *mcp, struct ticket ticket, const char *kind, const char *message)
+{
+	AUTO(tool_result_free) struct tool_result result = tool_result_failure(kind, message);
+	deliver(mcp, ticket, &result);
+}
+
+static void call_tool(struct mcp *mcp, struct json_object *id, struct json_span params,
+		      struct json_span meta)
+{
+	static const char none[] = "{}";
+	struct ticket ticket = { id, json_span_kind(json_span_get(meta, "snug/result")) == 't' };
+	AUTO(free) char *name = json_span_text(json_span_get(params, "name"));
+	struct json_span args = json_span_get(params, "arguments");
+	args = json_span_kind(args) ? args : (struct json_span){ none, strchr(none, '\0') };
+	const struct tool *tool;
+	const char *kind;
+	struct error err;
+	if (!name || json_span_kind(args) != '{')
+		rpc_refuse(&mcp->rpc, id, RPC_INVALID_PARAMS,
+			   "needs a name, and arguments as an object", NULL);
+	else if (catalog_refresh(mcp->catalog, &kind, &err) < 0)
+		fail_call(mcp, ticket, kind, err.text);
+	else if (manifest_callable(mcp->catalog->box.project->manifest, name, &tool, &err) < 0)
+		rpc_refuse(&mcp->rpc, id, RPC_INVALID_PARAMS, err.text, NULL);
+	else if (catalog_find(mcp->catalog, name, &err) < 0)
+		fail_call(mcp, ticket, "profile", err.text);
+	else if (tool_check_arguments(tool, args, &err) == 0)
+		pool_submit(mcp->pool, name, json_span_compact(args), ticket);
+	/* Later revisions want the model to see this, so that it can try again. */
+	else if (is_before(mcp, "2025-11-25"))
+		rpc_refuse(&mcp->rpc, id, RPC_INVALID_PARAMS, err.text, NULL);
+	else
+		fail_call(mcp, ticket, "request", err.text);
+	announce_changes(mcp);
 }
 
 static void take_request(struct mcp *mcp, struct json_object *id, const char *method,
 			 struct json_span params)
 {
-	AUTO(free)
-	char *version = json_span_text(
-		json_span_get(json_span_get(params, "_meta"), META "protocolVersion"));
+	struct json_span meta = json_span_get(params, "_meta");
+	AUTO(free) char *version = json_span_text(json_span_get(meta, META "protocolVersion"));
 	if (version && !texts_contain(versions, version)) {
-		struct json_object *error =
-			fault(UNSUPPORTED_VERSION, "Unsupported protocol version");
-		struct json_object *data = json_set_object(error, "data");
+		struct json_object *data = json_object_new_object();
 		json_set(data, "supported", json_fixed_texts(versions));
 		json_set_text(data, "requested", version);
-		reply(mcp, id, "error", error);
+		rpc_refuse(&mcp->rpc, id, UNSUPPORTED_VERSION, "Unsupported protocol version",
+			   data);
 	} else if (text_equal(method, "tools/call")) {
-		call_tool(mcp, id, params);
+		call_tool(mcp, id, params, meta);
 	} else if (text_equal(method, "tools/list")) {
 		list_tools(mcp, id);
 	} else if (text_equal(method, "server/discover")) {
 		discover(mcp, id);
 	} else if (text_equal(method, "initialize")) {
-		AUTO(free) char *wanted = json_span_text(json_span_get(params, "protocolVersion"));
-		initialize(mcp, id, wanted);
+		initialize(mcp, id, json_span_get(params, "protocolVersion"));
 	} else if (text_equal(method, "ping")) {
-		reply(mcp, id, "result", json_object_new_object());
+		rpc_reply(&mcp->rpc, id, json_object_new_object());
+	} else if (text_equal(method, "snug/session")) {
+		struct json_object *result = new_result(false, NULL);
+		json_set_text(result, "work", mcp->work);
+		rpc_reply(&mcp->rpc, id, result);
 	} else {
-		reply(mcp, id, "error", fault(METHOD_NOT_FOUND, "Method not found"));
+		rpc_refuse(&mcp->rpc, id, RPC_METHOD_NOT_FOUND, "Method not found", NULL);
 	}
 }
 
-static void take_message(struct mcp *mcp, struct json_span message)
+static void take(void *context, struct json_object *id, const char *method, struct json_span params)
 {
-	struct json_span given_id = json_span_get(message, "id"),
-			 params = json_span_get(message, "params");
-	AUTO(free) char *method = json_span_text(json_span_get(message, "method"));
-	AUTO(json_object_put) struct json_object *id = json_span_scalar(given_id);
-	bool usable = json_as_text(id) || json_object_is_type(id, json_type_int),
-	     has_id = json_span_kind(given_id);
-	if (method && usable) {
+	struct mcp *mcp = context;
+	if (id) {
 		take_request(mcp, id, method, params);
-	} else if (!has_id && text_equal(method, "notifications/cancelled")) {
+	} else if (text_equal(method, "notifications/cancelled")) {
 		AUTO(json_object_put)
-		struct json_object *ticket = json_span_scalar(json_span_get(params, "requestId"));
-		pool_cancel(mcp->pool, ticket);
-	} else if ((!method || has_id) && !json_span_kind(json_span_get(message, "result")) &&
-		   !json_span_kind(json_span_get(message, "error"))) {
-		reply(mcp, usable ? id : NULL, "error", fault(INVALID_REQUEST, "Invalid request"));
+		struct json_object *call = json_span_scalar(json_span_get(params, "requestId"));
+		for (size_t count = pool_cancel(mcp->pool, call); count; count--)
+			rpc_forget(&mcp->rpc, call);
 	}
 }
 
-static void take_line(struct mcp *mcp)
+void mcp_open(struct catalog *catalog, struct pool_options options, struct mcp *out)
 {
-	const char *text = buf_text(&mcp->lines.line);
-	struct error err;
-	struct json_span message;
-	if (mcp->lines.overlong) {
-		reply(mcp, NULL, "error", fault(INVALID_REQUEST, "larger than the limit of 32m"));
-		return;
-	}
-	if (strspn(text, " \t\r") == mcp->lines.line.length)
-		return;
-	if (json_span_of(text, mcp->lines.line.length, &message, &err) < 0) {
-		reply(mcp, NULL, "error", fault(PARSE_ERROR, err.text));
-		return;
-	}
-
-	take_message(mcp, message);
-}
-
-void mcp_feed(struct mcp *mcp, const char *data, size_t length)
-{
-	while (lines_take(&mcp->lines, &data, &length, REQUEST_SIZE_LIMIT)) {
-		take_line(mcp);
-		buf_free(&mcp->lines.line);
-	}
+	options.deliver = deliver;
+	options.context = out;
+	*out = (struct mcp){
+		{ take, out }, catalog, pool_new(catalog, options), options.work->path
+	};
 }
 
 void mcp_free(struct mcp *mcp)
 {
 	pool_free(MOVE(mcp->pool));
-	buf_free(&mcp->lines.line);
-	buf_free(&mcp->replies);
+	rpc_free(&mcp->rpc);
+	free(mcp->listed);
 }

@@ -1,24 +1,29 @@
 /* Containers that are started ahead and wait for a request. Each serves one call. */
 #pragma once
 
-#include "sandbox/project_sandbox.h"
+#include "runner/catalog.h"
 #include "sandbox/protocol.h"
+
+/* Names a call to its caller. The pool keeps `id` by reference. */
+struct ticket {
+	struct json_object *id;
+	bool structured;
+};
 
 struct pool_options {
 	const struct workdir *work; /* shared by all calls */
 	size_t depth; /* waiting containers for each tool */
+	bool adapts; /* that many only for a tool in heavy use, and else one */
 	size_t jobs; /* calls at once; the rest queue */
 	/* Both values are lent. */
-	void (*deliver)(void *context, struct json_object *ticket,
-			const struct tool_result *result);
+	void (*deliver)(void *context, struct ticket ticket, const struct tool_result *result);
 	void *context;
 };
 
 struct pool;
 
-/* Reads and checks the profile of every tool that can be called. */
-MUST_CHECK int pool_new(const struct project_sandbox *box, struct pool_options options,
-			struct pool **out, struct error *err);
+/* Borrows the catalog, and follows its editions. */
+RETURNS_NONNULL struct pool *pool_new(struct catalog *catalog, struct pool_options options);
 
 /* Shrinks it to what the limit on open files has room for, with a note. */
 MUST_CHECK int pool_fit(struct pool *pool, struct feedback feedback, struct error *err);
@@ -27,12 +32,11 @@ MUST_CHECK int pool_fit(struct pool *pool, struct feedback feedback, struct erro
 void pool_free(struct pool *pool);
 AUTO_POINTER(struct pool, pool_free)
 
-/* Takes ownership of `args`. `ticket` names the call, and is kept by reference. */
-void pool_submit(struct pool *pool, const struct tool *tool, char *args,
-		 struct json_object *ticket);
+/* Takes ownership of `args`. */
+void pool_submit(struct pool *pool, const char *tool, char *args, struct ticket ticket);
 
-/* Ends the call with an equal ticket, if there is one. It gets no result. */
-void pool_cancel(struct pool *pool, struct json_object *ticket);
+/* Ends the calls with an equal id, and counts them. They get no result. */
+size_t pool_cancel(struct pool *pool, struct json_object *id);
 
 /* The memory that calls take while they are queued or running; 0 if there are none. */
 size_t pool_load(const struct pool *pool);

@@ -42,7 +42,7 @@ static int take_requests(int fd, struct mcp *mcp, struct error *err)
 		return errno == EAGAIN || errno == EINTR
 			       ? 1
 			       : error_errno(err, "cannot read the requests");
-	mcp_feed(mcp, count ? input : "\n", count ? (size_t)count : 1);
+	rpc_feed(&mcp->rpc, count ? input : "\n", count ? (size_t)count : 1);
 	return count > 0;
 }
 
@@ -50,17 +50,16 @@ static int take_requests(int fd, struct mcp *mcp, struct error *err)
 static int converse(const struct serve_request *request, struct mcp *mcp, struct error *err)
 {
 	size_t sent = 0;
-	for (int open = 1; open || pool_load(mcp->pool) || mcp->replies.length;) {
-		bool room =
-			pool_load(mcp->pool) < MEMORY_LIMIT && mcp->replies.length < MEMORY_LIMIT;
+	for (int open = 1; open || pool_load(mcp->pool) || mcp->rpc.replies.length;) {
+		bool room = pool_load(mcp->pool) < MEMORY_LIMIT &&
+			    mcp->rpc.replies.length < MEMORY_LIMIT;
 		struct pollfd fds[] = { { open && room ? request->in : -1, POLLIN },
-					{ request->out, mcp->replies.length ? POLLOUT : 0 } };
-		struct backlog backlog = { mcp->replies.length - sent,
-					   mcp->replies.capacity + mcp->lines.line.capacity };
+					{ request->out, mcp->rpc.replies.length ? POLLOUT : 0 } };
+		struct backlog backlog = { mcp->rpc.replies.length - sent, rpc_memory(&mcp->rpc) };
 		TRY(pool_step(mcp->pool, backlog, fds, COUNT(fds), err));
 		if (fds[0].revents)
 			TRY(open = take_requests(request->in, mcp, err));
-		TRY(send_replies(request->out, &mcp->replies, &sent, err));
+		TRY(send_replies(request->out, &mcp->rpc.replies, &sent, err));
 		if (fds[1].revents & (POLLERR | POLLHUP))
 			break;
 	}
@@ -70,16 +69,16 @@ static int converse(const struct serve_request *request, struct mcp *mcp, struct
 int serve_tools(const struct serve_request *request, struct error *err)
 {
 	AUTO(workdir_release) struct workdir work = {};
-	TRY(workdir_open(request->work, &work, err));
-	AUTO(project_sandbox_close) struct project_sandbox box = {};
-	TRY(project_sandbox_open(request->dir, NEED_LOCK, request->engine, &box, err));
-	TRY(project_sandbox_check_image(&box, err));
-	request->engine.feedback.progress(NULL, 0, 0);
+	struct workdir_choice place = request->work;
+	place.watch = true;
+	TRY(workdir_open(place, &work, err));
+	AUTO(catalog_close) struct catalog catalog = {};
+	TRY(catalog_open(request->dir, request->engine, &catalog, err));
 
-	AUTO(mcp_free) struct mcp mcp = { box.project->manifest };
-	struct pool_options options = { &work, request->depth, request->jobs, mcp_deliver, &mcp };
-	TRY(mcp_check_tools(mcp.manifest, err));
-	TRY(pool_new(&box, options, &mcp.pool, err));
+	AUTO(mcp_free) struct mcp mcp = {};
+	mcp_open(&catalog,
+		 (struct pool_options){ &work, request->depth, request->adapts, request->jobs },
+		 &mcp);
 	TRY(pool_fit(mcp.pool, request->engine.feedback, err));
 	mallopt(M_MMAP_THRESHOLD, LARGE_BUFFER);
 

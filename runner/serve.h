@@ -2,12 +2,14 @@
 #pragma once
 
 #include "sandbox/engine.h"
+#include "sandbox/work/workdir.h"
 
 struct serve_request {
 	const char *dir;
-	const char *work; /* a host folder; NULL for a private one that ends with the server */
+	struct workdir_choice work;
 	struct engine_choice engine;
 	size_t depth, jobs; /* as in struct pool_options */
+	bool adapts;
 	int in, out;
 };
 

@@ -107,6 +107,7 @@ void container_send(struct container *container, const void *data, size_t length
 static int take_news(struct container *container, struct launcher_news news, struct error *err)
 {
 	const struct workdir *work = container->work;
+	container->outcome.launch_failure = news.cause;
 	if (news.step == LAUNCHER_FAILED)
 		return error_set(err, -ENOEXEC, "the container could not start: cannot run %s: %s",
 				 container->program, strerror(news.cause));

@@ -29,6 +29,8 @@ struct outcome {
 	struct buf channel; /* what came back over the sandbox's channel */
 	int files[GUEST_FILES]; /* and the descriptors, or -1; open until it is released */
 	struct limits limits;
+	enum writable writable;
+	int launch_failure; /* the errno with which the launcher could not start the command */
 	struct error err; /* after ENDING_ENGINE */
 };
 
@@ -85,7 +87,11 @@ MUST_CHECK int container_start(const struct sandbox *sandbox, struct container *
 /* Gives the workload all of its input, and starts the time limit. */
 void container_send(struct container *container, const void *data, size_t length);
 
-/* Creates the container without starting it, and reads its settings back from the engine. */
+/* Creates the container without starting it. */
+MUST_CHECK int container_create_idle(const struct sandbox *sandbox, struct container **out,
+				     struct error *err);
+
+/* Does that, and reads its settings back from the engine. */
 MUST_CHECK int container_inspect(const struct sandbox *sandbox, struct inspection *out,
 				 struct error *err);
 
@@ -111,5 +117,8 @@ AUTO_POINTER(struct container, container_release)
 /* Such as "timeout" or "memory", or NULL if the workload ran to its own end. */
 const char *outcome_kind(const struct outcome *outcome);
 
-/* Says in a sentence how it ended, with the end of its stderr. The caller frees it. */
+/* Says in a sentence how it ended. The caller frees it. */
+RETURNS_NONNULL char *outcome_cause(const struct outcome *outcome);
+
+/* The same, with the end of its stderr. */
 RETURNS_NONNULL char *outcome_text(const struct outcome *outcome);

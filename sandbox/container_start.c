@@ -6,6 +6,7 @@
 #include "sandbox/guest_io.h"
 #include "sandbox/guest_paths.h"
 #include "sandbox/keeper.h"
+#include "sandbox/launcher_wire.h"
 #include "sandbox/work/fixture.h"
 
 #include <fcntl.h>
@@ -73,6 +74,11 @@ static int prepare(struct container *container, const struct sandbox *sandbox, s
 	if (sandbox->is_call)
 		TRY(guest_io_fifos(container->dir, &container->fds[LINE_NEWS],
 				   &container->fds[LINE_OUT], err));
+	if (sandbox->under_init) {
+		AUTO(free) char *path = path_join(container->dir, "io/" LAUNCHER_FILTER);
+		TRY(file_create(path, sandbox->under_init->data, sandbox->under_init->length, 0644,
+				err));
+	}
 	if (!sandbox->channel)
 		return 0;
 	buf_add(&container->greeting, sandbox->channel->data, sandbox->channel->length);
@@ -84,7 +90,9 @@ static struct container *container_new(const struct sandbox *sandbox)
 	struct container *container = xcalloc(1, sizeof(*container));
 	*container = (struct container){
 		.stage = sandbox->is_call ? STAGE_STARTING : STAGE_RUNNING,
-		.outcome = { .files = { -1, -1 }, .limits = sandbox->limits },
+		.outcome = { .files = { -1, -1 },
+			     .limits = sandbox->limits,
+			     .writable = sandbox->writable },
 		.engine = sandbox->engine,
 		.work = sandbox->work,
 		.program = xstrdup(sandbox->argv->items[0]),
@@ -108,7 +116,10 @@ int container_start(const struct sandbox *sandbox, struct container **out, struc
 	AUTO(container_release) struct container *container = container_new(sandbox);
 	AUTO(strv_free) struct strv argv = {};
 	if (sandbox->is_call)
-		strv_add(&argv, GUEST_BIN "/launcher", container->input_by_gate ? "fifo" : "own");
+		strv_add(&argv, GUEST_BIN "/launcher",
+			 sandbox->under_init	    ? "init"
+			 : container->input_by_gate ? "fifo"
+						    : "own");
 	strv_append(&argv, sandbox->argv);
 	struct sandbox launched = *sandbox;
 	launched.argv = &argv;
@@ -123,7 +134,7 @@ int container_start(const struct sandbox *sandbox, struct container **out, struc
 	return 0;
 }
 
-int container_inspect(const struct sandbox *sandbox, struct inspection *out, struct error *err)
+int container_create_idle(const struct sandbox *sandbox, struct container **out, struct error *err)
 {
 	struct sandbox idle = *sandbox;
 	idle.create_only = true;
@@ -132,6 +143,14 @@ int container_inspect(const struct sandbox *sandbox, struct inspection *out, str
 	TRY(container_await_creation(container, err));
 	if (container->ended)
 		return error_set(err, -ECHILD, "%s", container->outcome.err.text);
+	*out = MOVE(container);
+	return 0;
+}
+
+int container_inspect(const struct sandbox *sandbox, struct inspection *out, struct error *err)
+{
+	AUTO(container_release) struct container *container = NULL;
+	TRY(container_create_idle(sandbox, &container, err));
 	const struct engine *engine = container->engine;
 	return engine->driver->inspect(engine, container->dir, container->id, out, err);
 }

@@ -24,7 +24,6 @@ static const unsigned char launcher[] = {
 #embed "launcher"
 };
 /* NOLINTEND(bugprone-string-literal-with-embedded-nul) */
-static const char hosts[] = "127.0.0.1\tlocalhost\n::1\tlocalhost\n";
 
 static const struct {
 	const char *name;
@@ -35,7 +34,6 @@ static const struct {
 	{ "tracer", tracer, sizeof(tracer) },
 	{ "probe", probe, sizeof(probe) },
 	{ "launcher", launcher, sizeof(launcher) },
-	{ "hosts", hosts, sizeof(hosts) - 1 },
 };
 
 static int fill(const char *dir, struct error *err)

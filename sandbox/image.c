@@ -67,6 +67,7 @@ int image_from_json(struct json_object *json, struct image **out, struct error *
 	const char *machine = text_or(either(json, "architecture", "Architecture"), "unknown");
 	image->platform = xasprintf("%s/%s", text_or(either(json, "os", "Os"), "linux"), machine);
 	image->workdir = xstrdup(text_or(json_get(config, "WorkingDir"), "/"));
+	image->has_workdir = text_or(json_get(config, "WorkingDir"), NULL);
 	image->source = xstrdup(json_compact(json));
 	image->identity = identity_of(image, text_or(json_get(config, "User"), ""));
 	if (!image->layers.count)
@@ -79,16 +80,6 @@ int image_from_json(struct json_object *json, struct image **out, struct error *
 				 image->platform, abis[ABI_NATIVE].go_name);
 	*out = MOVE(image);
 	return 0;
-}
-
-bool image_sets_variable(const struct image *image, const char *name)
-{
-	STRV_EACH(setting, &image->env) {
-		const char *rest = text_after(setting, name);
-		if (rest && *rest == '=')
-			return true;
-	}
-	return false;
 }
 
 void image_free(struct image *image)
@@ -105,5 +96,6 @@ void image_free(struct image *image)
 	free(image->platform);
 	free(image->workdir);
 	free(image->source);
+	free(image->etc);
 	free(image);
 }

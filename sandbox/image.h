@@ -15,13 +15,13 @@ struct image {
 	struct strv entrypoint, command, env, volumes;
 	struct strv health; /* the health check's argv, if there is one */
 	char *workdir;
+	bool has_workdir; /* else that is "/" */
+	char *etc; /* see machine_prepare(); may be NULL */
 	char *source; /* the JSON that all this was read from */
 };
 
 /* Reads an OCI image config, or one entry of `docker image inspect`. The caller sets `handle`. */
 MUST_CHECK int image_from_json(struct json_object *json, struct image **out, struct error *err);
-
-bool image_sets_variable(const struct image *image, const char *name);
 
 void image_free(struct image *image);
 AUTO_POINTER(struct image, image_free)

@@ -1,9 +1,9 @@
 #include "sandbox/inspection.h"
 
 #include "base/alloc.h"
+#include "base/cache.h"
 #include "base/text.h"
 #include "profile/policy.h"
-#include "sandbox/guests.h"
 
 void inspection_free(struct inspection *inspection)
 {
@@ -20,7 +20,8 @@ void inspection_add_mount(struct inspection *inspection, const char *source, con
 {
 	struct error ignored;
 	AUTO(free) char *guests = NULL;
-	if (guests_dir(&guests, &ignored) < 0 || !text_after(source, guests))
+	if (cache_dir("guests", &guests, &ignored) < 0 || !text_after(source, guests) ||
+	    source[strlen(guests)] != '/')
 		mounts_add(&inspection->mounts, source, target, kind);
 }
 

@@ -1,6 +1,7 @@
 /*
  * What snug and the launcher agree on. It is started as `launcher STDIN COMMAND...`, where STDIN is
- * "fifo" to read the request from the gate, or "own" to leave stdin alone.
+ * "fifo" to read the request from the gate, "own" to leave stdin alone, or "init" to leave stdout
+ * alone too and stay as the command's parent.
  */
 #pragma once
 
@@ -13,6 +14,9 @@
 #define LAUNCHER_NEWS "news"
 #define LAUNCHER_OUT "out"
 #define LAUNCHER_GATE "gate"
+
+/* And there, the BPF that "init" gives its command. */
+#define LAUNCHER_FILTER "filter"
 
 enum launcher_step {
 	LAUNCHER_WAITING, /* stdout is open, and it waits for snug to open the gate */

@@ -13,7 +13,7 @@ const char *outcome_kind(const struct outcome *outcome)
 	return outcome->out_of_memory ? "memory" : kinds[outcome->ending];
 }
 
-static char *cause(const struct outcome *outcome)
+char *outcome_cause(const struct outcome *outcome)
 {
 	const struct limits *limits = &outcome->limits;
 	AUTO(free)
@@ -46,7 +46,7 @@ static char *cause(const struct outcome *outcome)
 
 char *outcome_text(const struct outcome *outcome)
 {
-	AUTO(free) char *text = cause(outcome);
+	AUTO(free) char *text = outcome_cause(outcome);
 	AUTO(free) char *tail = text_excerpt(buf_text(&outcome->errors), 500);
 	bool adds = *tail && outcome->ending != ENDING_TOO_MUCH_OUTPUT && !strstr(tail, text) &&
 		    !strstr(text, "could not start:");

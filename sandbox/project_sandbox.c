@@ -1,5 +1,7 @@
 #include "sandbox/project_sandbox.h"
 
+#include "sandbox/machine.h"
+
 static int resolve(const struct project_sandbox *box, struct image **out, struct error *err)
 {
 	return engine_resolve(box->engine, box->project->manifest->image, box->project->dir, out,
@@ -11,7 +13,8 @@ int project_sandbox_open_engine(struct project_sandbox *box, struct engine_choic
 {
 	const struct project *project = box->project;
 	choice.name = choice.name ? choice.name : project->manifest->engine;
-	TRY(engine_open(choice, &box->engine, err));
+	if (!box->engine)
+		TRY(engine_open(choice, &box->engine, err));
 	if (trust_lock)
 		box->image = engine_recall(box->engine, project->lock->identity);
 	box->confirmed = !box->image;
@@ -20,7 +23,7 @@ int project_sandbox_open_engine(struct project_sandbox *box, struct engine_choic
 	TRY(sandbox_from_manifest(project->manifest, box->engine, box->image, &box->entrypoint,
 				  &box->sandbox, err));
 	box->sandbox.project_dir = project->dir;
-	return 0;
+	return machine_prepare(&box->sandbox, box->image, err);
 }
 
 int project_sandbox_open(const char *dir, unsigned needs, struct engine_choice choice,

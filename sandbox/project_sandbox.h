@@ -18,8 +18,9 @@ MUST_CHECK int project_sandbox_open(const char *dir, unsigned needs, struct engi
 				    struct project_sandbox *out, struct error *err);
 
 /*
- * The same for one whose `project` is already set. With `trust_lock` it may take the lock's
- * image unconfirmed, so that a container can start while the reference is being checked.
+ * The same for one whose `project` is already set, and perhaps its `engine`. With `trust_lock` it
+ * may take the lock's image unconfirmed, so that a container can start while the reference is being
+ * checked.
  */
 MUST_CHECK int project_sandbox_open_engine(struct project_sandbox *box, struct engine_choice choice,
 					   bool trust_lock, struct error *err);

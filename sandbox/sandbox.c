@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sandbox/guests.h"
+#include "sandbox/machine.h"
 
 #include <inttypes.h>
 #include <sys/resource.h>
@@ -54,6 +55,8 @@ int sandbox_from_manifest(const struct manifest *manifest, struct engine *engine
 				 .image = image,
 				 .limits = manifest->limits,
 				 .argv = argv,
+				 .cwd = image->has_workdir ? NULL : WORK_PATH,
+				 .env = &manifest->env,
 				 .builtin = manifest->builtin,
 				 .preload = manifest->builtin || manifest->preload,
 				 .guests = manifest->builtin };
@@ -83,11 +86,24 @@ static void add_storage(const struct sandbox *sandbox, const char *dir, struct m
 			      weakness->tmp_exec ? "exec" : "noexec",
 			      weakness->tmp_suid ? "suid" : "nosuid", sandbox->limits.tmp);
 	AUTO(free) char *private_work = path_join(dir, "work");
-	if (sandbox->writable != WRITABLE_NOTHING)
+	/* Programs may be run from there if they may be put in /work, and run from that. */
+	AUTO(free)
+	char *home = xasprintf("rw,%s,nosuid,nodev,size=%" PRIu64 ",mode=700,uid=%u,gid=%u",
+			       sandbox->writable == WRITABLE_WORK ? "exec" : "noexec",
+			       sandbox->limits.home, sandbox_uid(), sandbox_gid());
+	if (sandbox->writable != WRITABLE_NOTHING) {
 		mounts_add(out, NULL, "/tmp", tmp);
-	else
-		TEXTS_EACH(path, TEXTS("/tmp", "/dev/shm", "/dev/mqueue"))
+		mounts_add(out, NULL, SANDBOX_HOME, home);
+	} else {
+		TEXTS_EACH(path, TEXTS("/tmp", SANDBOX_HOME, "/dev/shm", "/dev/mqueue"))
 			mounts_add(out, NULL, path, EMPTY_AND_READ_ONLY);
+	}
+	TEXTS_EACH(name, sandbox->image->etc ? machine_files : NULL) {
+		AUTO(free)
+		char *source = path_join(sandbox->image->etc, name),
+		     *target = path_join("/etc", name);
+		mounts_add(out, source, target, "ro");
+	}
 	mounts_add(out, sandbox->work ? sandbox->work->path : private_work, WORK_PATH,
 		   sandbox->writable == WRITABLE_WORK ? "rw" : "ro");
 

@@ -9,8 +9,6 @@
 
 #include <sys/types.h>
 
-#define SANDBOX_HOSTNAME "sandbox"
-
 /* Protections to leave out. Only `snug verify --self-test` sets any, to see its checks go red. */
 struct weakness {
 	bool writable_root, tmp_exec, tmp_suid, new_privileges, as_root, unmasked, swap;
@@ -32,6 +30,7 @@ struct sandbox {
 		*seccomp; /* a profile's text, SECCOMP_NONE, or NULL to leave the command's own */
 	const struct strv *argv;
 	const char *cwd; /* NULL for the image's */
+	const struct strv *env; /* the manifest's; may be NULL */
 
 	const struct workdir *work; /* NULL for a private one */
 	const struct tool_case *fixture_of; /* fills a private one */
@@ -42,6 +41,8 @@ struct sandbox {
 	/* A call speaks the tool protocol, and the launcher stands before its entrypoint. */
 	bool is_call;
 	bool builtin, preload; /* as in the manifest */
+	/* If set, the launcher stays as init, and starts `argv` with this BPF and its own stdio. */
+	const struct buf *under_init;
 	bool ends_at_answer; /* else only when it exits, which gives its status */
 
 	bool guests; /* mount snug's programs at GUEST_BIN */

@@ -38,33 +38,52 @@ static char *unexpected(const char *expected, const char *output)
 	return xasprintf("expected \"%s\" in the output, got \"%s\"", expected, got);
 }
 
+static char *wrong_status(const struct tool_case *tool_case, const struct outcome *outcome)
+{
+	AUTO(free) char *ending = outcome_text(outcome);
+	return xasprintf("expected exit status %d, got %s", tool_case->exit, ending);
+}
+
+static char *command_failure(const struct tool_case *tool_case, const struct outcome *outcome)
+{
+	if (outcome->status != tool_case->exit)
+		return wrong_status(tool_case, outcome);
+	bool found = holds(buf_text(&outcome->out), outcome->out.length, tool_case->expect) ||
+		     holds(buf_text(&outcome->errors), outcome->errors.length, tool_case->expect);
+	return found ? NULL : unexpected(tool_case->expect, buf_text(&outcome->out));
+}
+
+static char *call_failure(const struct tool_case *tool_case, const struct outcome *outcome)
+{
+	/* A case is judged by all of its output, however little of it a caller gets. */
+	struct outcome whole = *outcome;
+	whole.limits.answer = 0;
+	AUTO(tool_result_free) struct tool_result result = tool_result_of(&whole);
+	/* The status is the answer's, or the entrypoint's own. Neither hides the other. */
+	if (outcome->status != tool_case->exit && (outcome->status || result.failure))
+		return wrong_status(tool_case, outcome);
+
+	AUTO(buf_free) struct buf text = {}, told = {};
+	tool_value_text(result.error ? result.error : result.output, &text);
+	if (result.failure)
+		return buf_take(&text);
+	tool_result_tell(&result, &told);
+	AUTO(free) char *got = text_excerpt(buf_text(&told), 600);
+	if (result.error && !tool_case->error)
+		return MOVE(got);
+	if (!result.error && tool_case->error)
+		return xasprintf("expected a tool error, got the output: %s", got);
+	if (result.exit != tool_case->exit && (result.exit || !outcome->status))
+		return xasprintf("expected exit status %d, got %d: %s", tool_case->exit,
+				 result.exit, got);
+	return holds(buf_text(&text), text.length, tool_case->expect)
+		       ? NULL
+		       : unexpected(tool_case->expect, buf_text(&text));
+}
+
 char *case_failure(const struct tool_case *tool_case, const struct outcome *outcome)
 {
 	if (outcome_kind(outcome))
 		return outcome_text(outcome);
-	if (outcome->status != tool_case->exit) {
-		AUTO(free) char *ending = outcome_text(outcome);
-		return xasprintf("expected exit status %d, got %s", tool_case->exit, ending);
-	}
-	if (!tool_case->args) {
-		bool found =
-			holds(buf_text(&outcome->out), outcome->out.length, tool_case->expect) ||
-			holds(buf_text(&outcome->errors), outcome->errors.length,
-			      tool_case->expect);
-		return found ? NULL : unexpected(tool_case->expect, buf_text(&outcome->out));
-	}
-
-	AUTO(tool_result_free) struct tool_result result = protocol_result(outcome);
-	AUTO(free) char *text = tool_result_text(&result);
-	if (result.failure)
-		return MOVE(text);
-	if (tool_case->error != result.is_error) {
-		AUTO(free) char *got = text_excerpt(text, 300);
-		return xasprintf("%s: %s",
-				 tool_case->error ? "expected a tool error, got the output"
-						  : "tool error",
-				 got);
-	}
-	return holds(text, strlen(text), tool_case->expect) ? NULL
-							    : unexpected(tool_case->expect, text);
+	return (tool_case->args ? call_failure : command_failure)(tool_case, outcome);
 }

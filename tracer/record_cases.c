@@ -1,6 +1,7 @@
 #include "tracer/record_cases.h"
 
 #include "base/alloc.h"
+#include "project/parameters.h"
 #include "sandbox/batch.h"
 #include "sandbox/engines/driver.h"
 #include "tracer/case_run.h"
@@ -167,6 +168,7 @@ int record_cases(const struct project *project, const struct sandbox *sandbox, b
 		 struct recorded_tools *tools, struct problems *problems, struct error *err)
 {
 	const struct manifest *manifest = project->manifest;
+	TRY(manifest_check_parameters(manifest, err));
 	AUTO(recording_free)
 	struct recording recording = { project, sandbox, .problems = problems };
 	recording.cases = cases_of(manifest, &recording.count);

@@ -1,6 +1,7 @@
 /* The checks that only a project has: its image, its files and its cases. */
 #include "base/alloc.h"
 #include "base/text.h"
+#include "project/parameters.h"
 #include "tracer/record_cases.h"
 #include "verifier/container.h"
 
@@ -114,6 +115,7 @@ int verify_project(struct project_sandbox *box, const char *profile, struct resu
 		   struct error *err)
 {
 	const struct manifest *manifest = box->project->manifest;
+	TRY(manifest_check_parameters(manifest, err));
 	AUTO(profiles_free) struct profiles profiles = { .count = manifest->tool_count + 1 };
 	profiles.texts = xcalloc(profiles.count, sizeof(char *));
 	if (box->project->lock)

@@ -24,9 +24,10 @@ static void print_json(const struct audit *audit, bool allowing)
 static void print_text(const struct audit *audit)
 {
 	if (audit->has_result) {
-		AUTO(free)
-		char *whole = tool_result_text(&audit->result), *text = text_excerpt(whole, 300);
-		out("%s: %s\n", audit->result.is_error ? "Error" : "Output", text);
+		AUTO(buf_free) struct buf told = {};
+		tool_result_tell(&audit->result, &told);
+		AUTO(free) char *text = text_excerpt(buf_text(&told), 300);
+		out("%s%s\n", audit->result.error ? "" : "Output: ", text);
 	}
 	out_styled(STYLE_BOLD, "%zu denial%s on %s\n", audit->denials.count,
 		   text_plural(audit->denials.count), engine_describe(audit->box.engine));
@@ -89,7 +90,7 @@ VERB(audit) = {
 	.flags =
 		(const struct flag[]){
 			FLAG_PROFILE,
-			FLAG_WORK,
+			FLAGS_WORK,
 			{ "allow", NULL,
 			  "add the missing entries to snug.json; never a guarded one" },
 			{ "reason", "TEXT", "the reason for those entries" },

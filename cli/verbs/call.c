@@ -15,16 +15,16 @@ static int run(const struct invocation *invocation, struct error *err)
 	fflush(stdout);
 	if (done.result.failure)
 		return STATUS_FAILED;
-	return done.result.is_error ? STATUS_FINDING : STATUS_FINE;
+	return tool_result_failed(&done.result) ? STATUS_FINDING : STATUS_FINE;
 }
 
 VERB(call) = {
 	.name = "call",
 	.order = 50,
 	.summary = "run one tool call in a fresh container, and print the result object",
-	.usage = "[--work DIR] TOOL ARGS_JSON\n[--work DIR] TOOL - < ARGS_FILE",
+	.usage = "[--work DIR [--adopt]] TOOL ARGS_JSON\n[--work DIR [--adopt]] TOOL - < ARGS_FILE",
 	.example = "snug call run_shell '{\"command\": \"ls -la\"}'",
-	.flags = (const struct flag[]){ FLAG_WORK, {} },
+	.flags = (const struct flag[]){ FLAGS_WORK, {} },
 	.min_args = 1,
 	.max_args = 2,
 	.run = run,

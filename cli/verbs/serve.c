@@ -18,10 +18,11 @@ static int read_count(const struct invocation *invocation, const char *flag, siz
 static int run(const struct invocation *invocation, struct error *err)
 {
 	struct serve_request request = { invocation->dir,
-					 flag_value(invocation, "work"),
+					 workdir_choice_of(invocation),
 					 engine_choice_of(invocation),
 					 .depth = 4,
 					 .jobs = 8,
+					 .adapts = !flag_value(invocation, "pool"),
 					 STDIN_FILENO,
 					 STDOUT_FILENO };
 	TRY(read_count(invocation, "pool", 0, &request.depth, err));
@@ -33,12 +34,13 @@ VERB(serve) = {
 	.name = "serve",
 	.order = 60,
 	.summary = "offer the tools over MCP on stdio, from a pool of single-use containers",
-	.usage = "[--work DIR] [--pool N] [--jobs N]",
+	.usage = "[--work DIR [--adopt]] [--pool N] [--jobs N]",
 	.example = "snug serve --work agent-work",
 	.flags =
 		(const struct flag[]){
-			FLAG_WORK,
-			{ "pool", "N", "containers kept waiting for each tool (default: 4)" },
+			FLAGS_WORK,
+			{ "pool", "N",
+			  "containers kept waiting for each tool (default: 1 to 4, by need)" },
 			{ "jobs", "N", "calls that run at once (default: 8)" },
 			{},
 		},

@@ -1,21 +1,24 @@
 """An entrypoint of your own: one request on stdin, one result on stdout."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
 from collections.abc import Callable
 
+Answer = dict[str, object]
 
-def read_file(path: str) -> str:
+
+def read_file(path: str) -> Answer:
     with open(path, encoding="utf-8") as file:
-        return file.read()
+        return {"output": file.read()}
 
 
-def write_file(path: str, content: str) -> str:
+def write_file(path: str, content: str) -> Answer:
     with open(path, "wb") as file:
         size = file.write(content.encode())
-    return f"wrote {size} bytes to {path}"
+    return {"output": f"wrote {size} bytes to {path}"}
 
 
 def keep_children_out() -> None:
@@ -27,29 +30,39 @@ def keep_children_out() -> None:
         raise OSError("prctl(PR_SET_DUMPABLE) failed")
 
 
-def run_shell(command: str) -> str:
+def text_of(*streams: bytes | None) -> str:
+    return b"".join(stream or b"" for stream in streams).decode(errors="replace").rstrip("\n")
+
+
+def run_shell(command: str) -> Answer:
     argv = shlex.split(command)
     if not argv:
         raise ValueError("command is empty")
     keep_children_out()
-    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
-    return (done.stdout + done.stderr).decode(errors="replace").strip()
+    # A little before snug ends the container, so that the output so far can be sent.
+    seconds = float(os.environ.get("SNUG_TIMEOUT", 30)) * 0.95
+    try:
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
+    except subprocess.TimeoutExpired as late:
+        return {"error": f"the command timed out after {seconds:g} seconds", "output": text_of(late.stdout, late.stderr)}
+    answer: Answer = {"output": text_of(done.stdout, done.stderr)}
+    return {**answer, "exit": done.returncode} if done.returncode else answer
 
 
-TOOLS: dict[str, Callable[..., str]] = {
+TOOLS: dict[str, Callable[..., Answer]] = {
     "read_file": read_file,
     "write_file": write_file,
     "run_shell": run_shell,
 }
 
 
-def answer(text: bytes) -> dict[str, str]:
+def answer(text: bytes) -> Answer:
     try:
         request = json.loads(text)
         tool = TOOLS.get(request["name"])
         if tool is None:
             return {"error": f"unknown tool: {request['name']}"}
-        return {"output": tool(**request["args"])}
+        return tool(**request["args"])
     except Exception as problem:
         return {"error": str(problem) or type(problem).__name__}
 

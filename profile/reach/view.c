@@ -3,12 +3,11 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/tree.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -24,15 +23,8 @@ struct view_memory {
 static int open_beneath(const struct view *view, const char *path, int flags)
 {
 	AUTO(free) char *whole = path_join(view->cwd, path);
-	struct open_how how = { (unsigned)(flags | O_CLOEXEC),
-				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-	long fd;
-	/* A rename or mount anywhere on the machine makes the kernel distrust a "..". */
-	for (int tries = 0; (fd = syscall(SYS_openat2, view->root, whole, &how, sizeof(how))) < 0 &&
-			    errno == EAGAIN && tries < 100;
-	     tries++)
-		continue;
-	return fd < 0 ? -errno : (int)fd;
+	int fd = tree_open_in_root(view->root, whole, flags);
+	return fd < 0 ? -errno : fd;
 }
 
 static char *kernel_path(int fd)

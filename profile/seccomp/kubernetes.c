@@ -131,6 +131,20 @@ static struct json_object *add_volume(struct json_object *volumes, struct json_o
 	return folder;
 }
 
+static void add_env(struct json_object *list, const struct strv *env)
+{
+	STRV_EACH(setting, env) {
+		struct json_object *entry = json_push(list, json_object_new_object());
+		size_t length = strcspn(setting, "=");
+		/* Kubernetes expands $(NAME), and takes $$ for a dollar sign. */
+		AUTO(buf_free) struct buf value = {};
+		for (const char *c = setting + length + 1; *c; c++)
+			buf_printf(&value, "%c%s", *c, *c == '$' ? "$" : "");
+		json_set(entry, "name", json_bytes(setting, length));
+		json_set_text(entry, "value", buf_text(&value));
+	}
+}
+
 static void add_job(struct json_object *list, const char *name, const struct workload *workload)
 {
 
@@ -152,6 +166,8 @@ static void add_job(struct json_object *list, const char *name, const struct wor
 	json_set_text(container, "image", workload->image);
 	if (workload->command && workload->command->count)
 		json_set(container, "command", json_texts(workload->command));
+	if (workload->env && workload->env->count)
+		add_env(json_set_array(container, "env"), workload->env);
 	json_set_bool(container, "stdin", true);
 	json_set_bool(container, "stdinOnce", true);
 	set_security(json_set_object(container, "securityContext"), name);

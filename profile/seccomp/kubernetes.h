@@ -7,6 +7,7 @@ struct workload {
 	const char *name; /* turned into a valid object name */
 	const char *image;
 	const struct strv *command; /* may be NULL or empty */
+	const struct strv *env; /* NAME=VALUE; the same */
 	const char *work_path;
 	uint64_t memory, tmp, work; /* bytes */
 	double cpus, timeout;

@@ -172,6 +172,22 @@ static int destroy(struct launch *launch)
 	return r;
 }
 
+static int copy_out(const struct engine *engine, const char *id, const char *path, const char *dir,
+		    struct error *err)
+{
+	AUTO(free)
+	char *source = xasprintf("%s:%s", id, path),
+	     *target = path_join(dir, path_base(path));
+	/* Podman follows a link unasked. */
+	int r = client_run(&engine->program, CLIENT_TIMEOUT, NULL, err, "cp",
+			   is_podman(engine) ? "--" : "--follow-link", source, target);
+	TEXTS_EACH(absence, TEXTS("No such container:path", "not find the file",
+				  "not be found on container"))
+		if (r < 0 && strstr(err->text, absence))
+			return 0;
+	return r;
+}
+
 /* Without and with systemd. One list serves both, since `docker` is Podman on some hosts. */
 static const struct cgroup_place cgroups[] = {
 	{ "docker/", "" },
@@ -194,8 +210,9 @@ static const char *const settings[] = { "DOCKER_HOST",
 	.name = #client, .has_client = true, .reads_profile_file = true, .picks_runtime = true,   \
 	.start_cost = 20000, .cgroups = cgroups, .open = client_open_##client,                    \
 	.advise = client_advise_##client, .describe = client_describe, .resolve = client_resolve, \
-	.inspect = client_inspect, .create = create, .start = start, .reaped = reaped,            \
-	.signal = send_signal, .destroy = destroy, .settings = settings, .sweep = sweep_##client
+	.inspect = client_inspect, .copy_out = copy_out, .create = create, .start = start,        \
+	.reaped = reaped, .signal = send_signal, .destroy = destroy, .settings = settings,        \
+	.sweep = sweep_##client
 
 const struct driver driver_docker = { CLIENT_DRIVER(docker) };
 const struct driver driver_podman = {

@@ -3,8 +3,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sandbox/engines/client.h"
+#include "sandbox/machine.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -19,12 +21,10 @@ static void keep_proxies_out(const struct sandbox *sandbox, struct strv *argv)
 	for (size_t i = 0; i < COUNT(proxy_variables); i++) {
 		/* Naming a variable that the client does not have leaves it unset. */
 		const char *name = proxy_variables[i];
-		char *own = NULL;
-		STRV_EACH(setting, &sandbox->image->env)
-			if (text_after(setting, name) && setting[strlen(name)] == '=')
-				own = setting;
+		const char *own = settings_find(&sandbox->image->env, name);
 		unsetenv(name);
-		strv_add(argv, "--env", own ? own : name);
+		if (!sandbox->env || !settings_find(sandbox->env, name))
+			strv_add(argv, "--env", own ? own : name);
 	}
 }
 
@@ -80,6 +80,10 @@ static void add_hardening(const struct launch *launch, struct strv *argv)
 		add_podman_hardening(argv);
 	else
 		keep_proxies_out(sandbox, argv);
+	AUTO(strv_free) struct strv env = {};
+	machine_environment(sandbox, &env);
+	STRV_EACH(setting, &env)
+		strv_addf(argv, "--env=%s", setting);
 }
 
 /* --mount is read as CSV, so a path with commas or quotes goes in a quoted field. */
@@ -90,6 +94,15 @@ static void add_bind(const struct mount *mount, struct strv *argv)
 		buf_printf(&source, "%c%s", *c, *c == '"' ? "\"" : "");
 	strv_addf(argv, "--mount=type=bind,\"source=%s\",target=%s%s", buf_text(&source),
 		  mount->target, text_equal(mount->options, "ro") ? ",readonly" : "");
+}
+
+/* Podman takes no owner, and says "the container's user" with U. */
+static void add_tmpfs(const struct mount *mount, bool podman, struct strv *argv)
+{
+	const char *owner = podman ? strstr(mount->options, ",uid=") : NULL;
+	strv_addf(argv, "--tmpfs=%s:%.*s%s%s", mount->target,
+		  owner ? (int)(owner - mount->options) : INT_MAX, mount->options,
+		  owner ? ",U" : "", podman ? ",notmpcopyup" : "");
 }
 
 int client_create_argv(const struct launch *launch, struct strv *argv, struct error *err)
@@ -115,8 +128,7 @@ int client_create_argv(const struct launch *launch, struct strv *argv, struct er
 		if (mount->source)
 			add_bind(mount, argv);
 		else
-			strv_addf(argv, "--tmpfs=%s:%s%s", mount->target, mount->options,
-				  is_podman(sandbox->engine) ? ",notmpcopyup" : "");
+			add_tmpfs(mount, is_podman(sandbox->engine), argv);
 	}
 
 	if (sandbox->cwd)

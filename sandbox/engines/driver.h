@@ -48,6 +48,11 @@ struct driver {
 	int (*inspect)(const struct engine *engine, const char *dir, const char *id,
 		       struct inspection *out, struct error *err);
 
+	/* Copies a file of such a container, if it has one, into `dir`. NULL if an image's handle
+	 * is a folder. */
+	int (*copy_out)(const struct engine *engine, const char *id, const char *path,
+			const char *dir, struct error *err);
+
 	/* Ends and removes the container of the lease `name`, if any, without its keeper. */
 	int (*sweep)(const struct strv *program, const char *name);
 

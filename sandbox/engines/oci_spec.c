@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "sandbox/cgroup.h"
 #include "sandbox/engines/oci.h"
-#include "sandbox/guests.h"
+#include "sandbox/machine.h"
 
 #include <unistd.h>
 
@@ -33,11 +33,10 @@ static void set_process(struct json_object *process, const struct sandbox *sandb
 	json_set_bool(process, "noNewPrivileges", !weakness->new_privileges);
 
 	AUTO(strv_free) struct strv env = {};
-	if (!image_sets_variable(sandbox->image, "PATH"))
-		strv_add(&env, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
-	if (!image_sets_variable(sandbox->image, "HOSTNAME"))
-		strv_add(&env, "HOSTNAME=" SANDBOX_HOSTNAME);
-	strv_append(&env, &sandbox->image->env);
+	machine_environment(sandbox, &env);
+	STRV_EACH(setting, &sandbox->image->env)
+		if (!settings_find(&env, setting))
+			strv_add(&env, settings_find(&sandbox->image->env, setting));
 	strv_add(&env, weakness->variable);
 	json_set(process, "env", json_texts(&env));
 
@@ -87,11 +86,7 @@ static int set_mounts(struct json_object *list, const struct launch *launch, str
 	for (size_t i = 0; i < COUNT(standard); i++)
 		add_mount(list, image, standard[i][0], NULL, standard[i][1], standard[i][2]);
 
-	AUTO(free) char *guests = NULL;
-	TRY(guests_dir(&guests, err));
-	AUTO(free) char *hosts = path_join(guests, "hosts");
 	AUTO(mounts_free) struct mounts mounts = {};
-	mounts_add(&mounts, hosts, "/etc/hosts", "ro");
 	TRY(sandbox_mounts(launch->sandbox, launch->dir, &mounts, err));
 	for (size_t i = 0; i < mounts.count; i++) {
 		const struct mount *mount = &mounts.items[i];

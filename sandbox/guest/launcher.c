@@ -1,11 +1,12 @@
 /*
  * Stands before every entrypoint. It shows snug which folder was mounted, makes snug's FIFO its
  * stdout, and becomes the command when snug says so. It runs under the tool's own profile, and
- * makes only calls that the runtime needs too.
+ * makes only calls that the runtime needs too, unless it is to stay as init.
  */
 #include "sandbox/launcher_wire.h"
 
 #include "base/bare/system.h"
+#include "sandbox/guest/init.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,14 +58,17 @@ static bool tell(long fd, struct launcher_news news)
 	return SYS(write, fd, (long)&news, sizeof(news)) == sizeof(news);
 }
 
-static bool wait_at_gate(long news, bool is_stdin)
+static bool wait_at_gate(long news, char mode)
 {
 	static struct stat work;
+	bool is_stdin = mode == 'f';
 	if (SYS(fstat, open_file(WORK_PATH, O_PATH | O_CLOEXEC), (long)&work) < 0)
 		return false;
-	SYS(close, 1);
-	if (open_file(GUEST_IO "/" LAUNCHER_OUT, O_WRONLY) != 1 ||
-	    !tell(news, (struct launcher_news){ LAUNCHER_WAITING, 0, work.st_dev, work.st_ino }))
+	if (mode == 'i')
+		init_hold_signals();
+	else if (SYS(close, 1) < 0 || open_file(GUEST_IO "/" LAUNCHER_OUT, O_WRONLY) != 1)
+		return false;
+	if (!tell(news, (struct launcher_news){ LAUNCHER_WAITING, 0, work.st_dev, work.st_ino }))
 		return false;
 	if (is_stdin)
 		SYS(close, 0);
@@ -77,11 +81,12 @@ void bare_main(long *stack)
 	static const char complaint[] = "snug: the launcher cannot reach its FIFOs\n";
 	char **argv = (char **)stack + 1;
 	long news = open_file(GUEST_IO "/" LAUNCHER_NEWS, O_WRONLY | O_CLOEXEC);
-	if (wait_at_gate(news, *argv[1] == 'f'))
-		tell(news,
-		     (struct launcher_news){ LAUNCHER_FAILED,
-					     (int32_t)-search(argv + 2, argv + stack[0] + 1) });
-	else
+	if (wait_at_gate(news, *argv[1])) {
+		long r = *argv[1] == 'i' ? init_start(GUEST_IO "/" LAUNCHER_FILTER) : 0;
+		r = r < 0 ? r : search(argv + 2, argv + stack[0] + 1);
+		tell(news, (struct launcher_news){ LAUNCHER_FAILED, (int32_t)-r });
+	} else {
 		SYS(write, 2, (long)complaint, sizeof(complaint) - 1);
+	}
 	system_exit(127);
 }

@@ -6,59 +6,22 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "sandbox/sandbox.h"
+#include "sandbox/work/fitness.h"
 #include "sandbox/work/fixture.h"
+#include "sandbox/work/owners.h"
 #include "sandbox/work/private_folder.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
-static bool is_within(const char *path, const char *dir)
-{
-	const char *rest = text_after(path, dir);
-	return rest && (!*rest || *rest == '/');
-}
-
-const char *workdir_objection(const char *path)
-{
-	static const char *const trees[] = {
-		"/bin",
-		"/boot",
-		"/dev",
-		"/etc",
-		"/lib",
-		"/lib32",
-		"/lib64",
-		"/proc",
-		"/run",
-		"/sbin",
-		"/sys",
-		"/usr",
-		"/var/log",
-		"/var/run",
-		"/var/spool",
-		"/var/lib/docker",
-		"/var/lib/containers",
-		"/var/lib/kubelet",
-	};
-	static const char *const folders[] = { "/",	     "/home",	 "/media",  "/mnt",
-					       "/opt",	     "/srv",	 "/tmp",    "/var",
-					       "/var/cache", "/var/lib", "/var/tmp" };
-	for (size_t i = 0; i < COUNT(trees); i++)
-		if (is_within(path, trees[i]) && !text_after(path, "/dev/shm/") &&
-		    !(text_after(path, "/run/user/") && strchr(path + strlen("/run/user/"), '/')))
-			return "a system folder";
-	for (size_t i = 0; i < COUNT(folders); i++)
-		if (text_equal(path, folders[i]))
-			return "a system folder";
-
-	const char *user = text_after(path, "/home/"), *home = getenv("HOME");
-	if (text_equal(path, "/root") || (user && !strchr(user, '/')) ||
-	    (home && is_within(home, path)))
-		return "a home folder";
-	return strstr(path, "/.") ? "a dot folder, where keys and settings live" : NULL;
-}
+/*
+ * Marks a session, so that a copy which root has made is one too. Only root can see or set it, and
+ * `cp -a` and Python's copytree() keep it.
+ */
+#define SESSION_MARK "trusted.snug.work"
 
 static bool is_empty(int dir)
 {
@@ -66,34 +29,29 @@ static bool is_empty(int dir)
 	return tree_list(dir, ".", &names) == 0 && !names.count;
 }
 
-/* The record is kept outside, where a tool can neither forge nor remove it. */
-static int check_known(int dir, const char *real, const char *path, struct error *err)
+static bool has_owner(int dir, uid_t owner)
 {
-	struct statx status;
-	if (statx(dir, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
-		return error_errno(err, "%s", path);
-	if (status.stx_uid != geteuid() && status.stx_uid != sandbox_uid())
-		return error_set(err, -EPERM, "%s belongs to another user", path);
+	struct stat status;
+	return fstat(dir, &status) == 0 && status.st_uid == owner;
+}
 
-	/* A folder that was removed and made again under the same name is another folder. */
-	AUTO(free)
-	char *mark = xasprintf("%llu %lld.%u\n", status.stx_ino, status.stx_btime.tv_sec,
-			       status.stx_btime.tv_nsec);
-	AUTO(free) char *record = NULL;
-	AUTO(buf_free) struct buf known = {};
-	TRY(cache_entry("work", real, &record, err));
-	if (file_read(record, KIB, &known, err) == 0 && text_equal(known.data, mark))
-		return 0;
-	if (is_empty(dir))
-		return file_replace(record, mark, strlen(mark), err);
-	/* A call that started at the same moment may have adopted and filled it just now. */
-	buf_free(&known);
-	if (file_read(record, KIB, &known, err) == 0 && text_equal(known.data, mark))
+static int check_owner(int dir, const char *self, struct workdir_choice choice, struct error *err)
+{
+	if (geteuid() != 0)
+		return has_owner(dir, geteuid())
+			       ? 0
+			       : error_set(err, -EPERM, "%s belongs to another user", choice.path);
+	/* The owner comes last: a call that began at the same moment may have filled it just now.
+	 */
+	if (choice.adopt ||
+	    (has_owner(dir, 0) && (getxattr(self, SESSION_MARK, NULL, 0) >= 0 || is_empty(dir))) ||
+	    has_owner(dir, sandbox_uid()))
 		return 0;
 	return error_set(
-		err, -ENOTEMPTY,
-		"%s is not empty and snug has not used it before; give a new or empty folder",
-		path);
+		err, -EPERM,
+		"%s and the files in it would have to belong to the sandbox's user, %u; give "
+		"--adopt to change their owner, or use a copy",
+		choice.path, sandbox_uid());
 }
 
 static char *path_of(int fd)
@@ -106,6 +64,8 @@ static char *path_of(int fd)
 static bool is_in_work_directory(int dir)
 {
 	struct error ignored;
+	if (geteuid() == 0 && has_owner(dir, sandbox_uid()))
+		return true;
 	AUTO(free) char *real = path_of(dir);
 	for (char *slash = real ? strchr(real, '\0') : NULL; slash; slash = strrchr(real, '/')) {
 		*slash = '\0';
@@ -192,8 +152,17 @@ static int open_ledger(const char *real, struct error *err)
 	return r;
 }
 
-static int adopt(const char *path, struct workdir *out, struct error *err)
+/* Kept outside, where a tool can neither forge nor remove it. */
+static int leave_record(const char *real, struct error *err)
 {
+	AUTO(free) char *record = NULL;
+	TRY(cache_entry("work", real, &record, err));
+	return access(record, F_OK) == 0 ? 0 : file_replace(record, real, strlen(real), err);
+}
+
+static int open_chosen(struct workdir_choice choice, struct workdir *out, struct error *err)
+{
+	const char *path = choice.path;
 	bool is_new = false;
 	AUTO(fd_close) int dir = find_folder(path, &is_new, err);
 	TRY(dir);
@@ -202,12 +171,18 @@ static int adopt(const char *path, struct workdir *out, struct error *err)
 		return error_errno(err, "%s", path);
 
 	const char *objection = workdir_objection(real);
+	objection = objection ? objection : workdir_conflict(real, choice.project_dir);
 	if (objection && is_new)
 		rmdir(real);
 	if (objection)
 		return error_set(err, -EPERM, "%s is %s, so it cannot be a work directory", path,
 				 objection);
-	TRY(check_known(dir, real, path, err));
+	AUTO(free) char *self = xasprintf("/proc/self/fd/%d", dir);
+	TRY(check_owner(dir, self, choice, err));
+	TRY(leave_record(real, err));
+	/* Not every filesystem has room for it. */
+	if (geteuid() == 0)
+		setxattr(self, SESSION_MARK, "1", 1, XATTR_CREATE);
 	if (close_to_others(dir) < 0 ||
 	    (geteuid() == 0 && fchownat(dir, "", sandbox_uid(), sandbox_gid(), AT_EMPTY_PATH) < 0))
 		return error_errno(err, "%s", path);
@@ -216,16 +191,28 @@ static int adopt(const char *path, struct workdir *out, struct error *err)
 	return pin(dir, real, ledger, out, err);
 }
 
-int workdir_open(const char *path, struct workdir *out, struct error *err)
+static int open_private(struct workdir *out, struct error *err)
 {
-	if (path)
-		return adopt(path, out, err);
 	TRY(private_folder_create(&out->private, err));
 	/* Inside a folder of ours, since a tool can change the mode of /work itself. */
 	AUTO(free) char *inner = path_join(out->private->path, "work");
 	TRY(fixture_create(inner, NULL, NULL, err));
 	AUTO(fd_close) int dir = open(inner, OPEN_FOLDER);
 	return dir < 0 ? error_errno(err, "%s", inner) : pin(dir, inner, -1, out, err);
+}
+
+int workdir_open(struct workdir_choice choice, struct workdir *out, struct error *err)
+{
+	TRY(choice.path ? open_chosen(choice, out, err) : open_private(out, err));
+	if (geteuid() == 0)
+		out->owners = owners_new(out->fd, out->path, choice.watch);
+	return workdir_refresh(out, err);
+}
+
+int workdir_refresh(const struct workdir *work, struct error *err)
+{
+	TRY(workdir_check(work, err));
+	return work->owners ? owners_update(work->owners, err) : 0;
 }
 
 int workdir_check(const struct workdir *work, struct error *err)
@@ -255,6 +242,7 @@ void workdir_release(struct workdir *work)
 		fd_close(&work->fd);
 	if (work->ledger)
 		munmap(work->ledger, sizeof(*work->ledger));
+	owners_free(work->owners);
 	private_folder_remove(work->private);
 	free(work->path);
 	*work = (struct workdir){};

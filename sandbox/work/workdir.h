@@ -5,9 +5,6 @@
 
 #include <sys/types.h>
 
-/* Why an absolute, resolved path must never be a work directory, or NULL. */
-const char *workdir_objection(const char *path);
-
 struct folder_identity {
 	uint64_t device, inode;
 };
@@ -25,14 +22,21 @@ struct workdir {
 	struct folder_identity identity;
 	struct work_ledger *ledger;
 	struct private_folder *private; /* around it, if it is not the user's */
+	struct owners *owners; /* if snug is root */
 };
 
-/*
- * Makes `path` ready to be mounted at /work. It must be new, empty, or a folder that was used so
- * before, and nothing inside it is read or changed. For NULL, makes a private folder. `out` needs
- * releasing even on failure.
- */
-MUST_CHECK int workdir_open(const char *path, struct workdir *out, struct error *err);
+struct workdir_choice {
+	const char *path; /* NULL for a private folder */
+	const char *project_dir;
+	bool adopt; /* root may give the user's files to the sandbox's user */
+	bool watch; /* it will be refreshed often */
+};
+
+/* Makes a folder ready to be mounted at /work. `out` needs releasing even on failure. */
+MUST_CHECK int workdir_open(struct workdir_choice choice, struct workdir *out, struct error *err);
+
+/* Before each further call: checks it, and lets the sandbox write what root has added. */
+MUST_CHECK int workdir_refresh(const struct workdir *work, struct error *err);
 
 #define WORKDIR_MOVED "was moved or replaced after snug had opened it; start snug again"
 

@@ -12,6 +12,7 @@
 #include "profile/reach/outline.h"
 #include "profile/seccomp/lint.h"
 #include "project/lock.h"
+#include "project/schema.h"
 #include "runner/mcp.h"
 #include "sandbox/protocol.h"
 #include "sandbox/run_command.h"
@@ -85,8 +86,8 @@ static void fuzz_command(const char *text, size_t length)
 	struct error err;
 	AUTO(strv_free) struct strv words = {};
 	AUTO(command_free) struct run_command command = {};
-	if (words_split(text, &words, &err) < 0 || !command_is_engine(&words) ||
-	    command_parse(&words, &command, &err) < 0)
+	if (words_split(text, &words, &(struct shell_syntax){}, &err) < 0 ||
+	    !command_is_engine(&words) || command_parse(&words, &command, &err) < 0)
 		return;
 	command_drop(&command, command_replaced_options, NULL);
 	command_start_needs(&command);
@@ -109,17 +110,15 @@ static void fuzz_mcp(const char *text, size_t length)
 	static const char manifest[] =
 		"{\"image\": \"i\", \"tools\": {\"t\": {\"cases\": [{\"argv\": [\"a\"]}]}}}";
 	struct error err;
-	AUTO(project_sandbox_close)
-	struct project_sandbox box = { xcalloc(1, sizeof(struct project)) };
-	box.project->held = -1;
-	if (manifest_parse(manifest, strlen(manifest), &box.project->manifest, &err) < 0)
+	AUTO(catalog_close) struct catalog catalog = { { xcalloc(1, sizeof(struct project)) } };
+	catalog.box.project->held = -1;
+	if (manifest_parse(manifest, strlen(manifest), &catalog.box.project->manifest, &err) < 0)
 		abort();
-	AUTO(mcp_free) struct mcp mcp = { box.project->manifest };
-	if (pool_new(&box, (struct pool_options){}, &mcp.pool, &err) < 0)
-		abort();
-	mcp_feed(&mcp, text, length);
+	AUTO(mcp_free) struct mcp mcp = {};
+	mcp_open(&catalog, (struct pool_options){ &(struct workdir){} }, &mcp);
+	rpc_feed(&mcp.rpc, text, length);
 	AUTO(strv_free) struct strv replies = {};
-	strv_split(&replies, buf_text(&mcp.replies), "\n");
+	strv_split(&replies, buf_text(&mcp.rpc.replies), "\n");
 	STRV_EACH(reply, &replies) {
 		AUTO(json_object_put) struct json_object *message = NULL;
 		int r = json_parse(reply, strlen(reply), JSON_STRICT, &message, &err);
@@ -134,21 +133,36 @@ static void fuzz_answer(const char *text, size_t length)
 	AUTO(buf_free) struct buf out = {};
 	buf_add(&out, text, length);
 	AUTO(tool_result_free)
-	struct tool_result answer = protocol_result(&(struct outcome){ ENDING_EXITED, .out = out });
+	struct tool_result answer = tool_result_of(&(struct outcome){ ENDING_EXITED, .out = out });
 	AUTO(json_object_put) struct json_object *whole = NULL, *value = NULL;
 	bool parses = json_parse(text, length, JSON_STRICT, &whole, &err) == 0;
 	assert(parses == (json_check(text, length, &err) == 0) && (parses || answer.failure));
 	/* json-c ends a key at a NUL. */
 	if (answer.failure || strstr(text, "\\u0000"))
 		return;
-	int r = json_parse(answer.value, strlen(answer.value), JSON_STRICT, &value, &err);
+	const char *said = answer.error ? answer.error : answer.output;
+	int r = json_parse(said, strlen(said), JSON_STRICT, &value, &err);
 	assert(r == 0 &&
-	       json_object_equal(value, json_get(whole, answer.is_error ? "error" : "output")));
+	       json_object_equal(value, json_get(whole, answer.error ? "error" : "output")));
 
 	struct json_progress progress = {};
 	size_t end = (size_t)(strrchr(text, '}') - text) + 1;
 	for (size_t part = 0; part <= length; part++)
 		assert(json_progress_follow(&progress, text, part) == (part >= end));
+}
+
+/* The text is a list of a schema and a value. */
+static void fuzz_schema(const char *text, size_t length)
+{
+	struct error err;
+	struct json_cursor each = {};
+	AUTO(json_object_put) struct json_object *schema = NULL;
+	if (json_span_of(text, length, &each.whole, &err) < 0 || !json_span_next(&each) ||
+	    json_parse(each.value.start, (size_t)(each.value.end - each.value.start), JSON_STRICT,
+		       &schema, &err) < 0 ||
+	    schema_check(schema, &err) < 0 || !json_span_next(&each))
+		return;
+	assert(schema_validate(schema, each.value, &err) <= 0);
 }
 
 static void fuzz_text(const char *text, size_t length)
@@ -183,8 +197,17 @@ static void fuzz_program(const char *text, size_t length)
 }
 
 const struct fuzz_target fuzz_targets[] = {
-	{ "manifest", fuzz_manifest }, { "lock", fuzz_lock },	    { "profile", fuzz_profile },
-	{ "log", fuzz_log },	       { "command", fuzz_command }, { "trace", fuzz_trace },
-	{ "mcp", fuzz_mcp },	       { "text", fuzz_text },	    { "answer", fuzz_answer },
-	{ "workload", fuzz_workload }, { "program", fuzz_program }, {},
+	{ "manifest", fuzz_manifest },
+	{ "lock", fuzz_lock },
+	{ "profile", fuzz_profile },
+	{ "log", fuzz_log },
+	{ "command", fuzz_command },
+	{ "trace", fuzz_trace },
+	{ "mcp", fuzz_mcp },
+	{ "text", fuzz_text },
+	{ "answer", fuzz_answer },
+	{ "workload", fuzz_workload },
+	{ "program", fuzz_program },
+	{ "schema", fuzz_schema },
+	{},
 };

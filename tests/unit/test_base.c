@@ -191,7 +191,9 @@ TEST(words_follow_quotes_and_backslashes_only)
 {
 	struct error err;
 	AUTO(strv_free) struct strv words = {};
-	assert_ok(words_split(" a\\ b '' \"c\\d\\\"\"'\\' #$x;|", &words, &err));
+	struct shell_syntax syntax;
+	assert_ok(words_split(" a\\ b '' \"c\\d\\\"\"'\\' #$x;|", &words, &syntax, &err));
+	assert_string_equal(syntax.control, ";|");
 	AUTO(free) char *joined = strv_join(&words, "/");
 	assert_string_equal(joined, "a b//c\\d\"\\/#$x;|");
 }

@@ -2,7 +2,7 @@
 #include "project/manifest.h"
 #include "sandbox/engines/driver.h"
 #include "sandbox/run_command.h"
-#include "sandbox/work/workdir.h"
+#include "sandbox/work/fitness.h"
 #include "tests/unit/support.h"
 
 #define TOOL "'tools': {'t': {'cases': [{'args': {}}]}}"

@@ -2,7 +2,8 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sandbox/work/workdir.h"
+#include "sandbox/machine.h"
+#include "sandbox/work/fitness.h"
 #include "verifier/checks/check.h"
 
 #include <sys/stat.h>
@@ -123,14 +124,19 @@ static bool is_ordinary(const char *name)
 			     name);
 }
 
-/* A value that the shell put into the command line cannot be told from one that was typed. */
-static bool seems_from_host(const char *name, const char *value)
+static bool seems_secret(const char *name, const char *value)
 {
 	static const char *const secrets[] = { "SECRET", "TOKEN",  "PASSW", "CREDENTIAL",
 					       "_KEY",	 "APIKEY", "_PROXY" };
 	for (size_t i = 0; *value && i < COUNT(secrets); i++)
 		if (strcasestr(name, secrets[i]))
 			return true;
+	return false;
+}
+
+/* A value that the shell put into the command line cannot be told from one that was typed. */
+static bool seems_from_host(const char *name, const char *value)
+{
 	for (char **own = environ; *own && strlen(value) >= 8 && *value != '/'; own++)
 		if (strchr(*own, '=') && text_equal(strchr(*own, '=') + 1, value))
 			return true;
@@ -141,11 +147,16 @@ static bool seems_from_host(const char *name, const char *value)
 void inspect_environment(struct check_context *context)
 {
 	const struct sandbox *sandbox = &context->job->sandbox;
-	AUTO(strv_free) struct strv leaks = {};
+	AUTO(strv_free) struct strv leaks = {}, literal = {};
+	if (!sandbox->command)
+		machine_environment(sandbox, &literal);
 	STRV_EACH(setting, &context->inspection.env) {
 		AUTO(free) char *name = xstrndup(setting, strcspn(setting, "="));
 		if (strchr(setting, '=') && !strv_contains(&sandbox->image->env, setting) &&
-		    !is_ordinary(name) && seems_from_host(name, strchr(setting, '=') + 1))
+		    !is_ordinary(name) &&
+		    (seems_secret(name, strchr(setting, '=') + 1) ||
+		     (!strv_contains(&literal, setting) &&
+		      seems_from_host(name, strchr(setting, '=') + 1))))
 			strv_add_unique(&leaks, name);
 	}
 	for (size_t i = 0; sandbox->command && i < sandbox->command->options.count; i++) {
