@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -56,17 +57,19 @@ size_t fd_raise_limit(void)
 
 void fd_close_others(const int *keep, size_t count)
 {
-	int highest = STDERR_FILENO;
-	for (size_t i = 0; i < count; i++)
-		highest = keep[i] > highest ? keep[i] : highest;
-	closefrom(highest + 1);
-
-	for (int fd = STDERR_FILENO + 1; fd < highest; fd++) {
-		bool kept = false;
+	for (int from = STDERR_FILENO + 1;;) {
+		int next = INT_MAX;
 		for (size_t i = 0; i < count; i++)
-			kept |= keep[i] == fd;
-		if (!kept)
-			close(fd);
+			next = keep[i] >= from && keep[i] < next ? keep[i] : next;
+		if (next == INT_MAX) {
+			closefrom(from);
+			return;
+		}
+		/* Linux 5.9 brought close_range. */
+		if (from < next && close_range((unsigned)from, (unsigned)next - 1, 0) < 0)
+			while (from < next)
+				close(from++);
+		from = next + 1;
 	}
 }
 

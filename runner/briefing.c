@@ -15,8 +15,7 @@ char *briefing_instructions(const struct project *project)
 {
 	const struct limits *limits = &project->manifest->limits;
 	AUTO(free)
-	char *memory = text_from_size(limits->memory),
-	     *tmp = text_from_size(limits->tmp);
+	char *memory = text_from_size(limits->memory), *tmp = text_from_size(limits->tmp);
 	AUTO(free) char *file = text_from_size(limits->file), *work = text_from_size(limits->work);
 	AUTO(free) char *answer = text_from_size(briefing_answer_limit(project));
 	return xasprintf(

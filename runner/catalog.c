@@ -40,6 +40,7 @@ static void drop_tools(struct catalog *catalog)
 	for (size_t i = 0; catalog->profiles && i < catalog->box.project->manifest->tool_count; i++)
 		free(catalog->profiles[i]);
 	free(MOVE(catalog->profiles));
+	free(MOVE(catalog->socketless));
 }
 
 static int open_box(const struct catalog *catalog, struct project_sandbox *box, const char **kind,
@@ -73,8 +74,19 @@ static int load(struct catalog *catalog, const char **kind, struct error *err)
 	catalog->box.sandbox.argv = &catalog->box.entrypoint;
 	box = old;
 	catalog->profiles = xcalloc(catalog->box.project->manifest->tool_count, sizeof(char *));
+	catalog->socketless = xcalloc(catalog->box.project->manifest->tool_count, sizeof(bool));
 	catalog->edition++;
 	return 0;
+}
+
+static bool is_socketless(const struct project *project, const char *tool)
+{
+	struct error ignored;
+	AUTO(policy_free) struct policy policy = {};
+	bool none = project_policy(project, tool, &policy, &ignored) == 0;
+	TEXTS_EACH(name, TEXTS("socket", "socketpair", "socketcall", "io_uring_setup"))
+		none &= policy.origins[syscall_row(syscall_find(name))] == ORIGIN_NONE;
+	return none;
 }
 
 int catalog_find(struct catalog *catalog, const char *name, struct error *err)
@@ -87,6 +99,7 @@ int catalog_find(struct catalog *catalog, const char *name, struct error *err)
 	if (!catalog->profiles[index]) {
 		TRY(tool_check_parameters(tool, err));
 		TRY(project_read_profile(project, name, &profile, err));
+		catalog->socketless[index] = is_socketless(project, name);
 		catalog->profiles[index] = MOVE(profile);
 	}
 	return index;

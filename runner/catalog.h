@@ -7,6 +7,7 @@
 struct catalog {
 	struct project_sandbox box; /* its engine stays; all else is replaced by a refresh */
 	char **profiles; /* for each tool; NULL for one that cannot be called now */
+	bool *socketless; /* for each tool: its profile has no way to make a socket */
 	unsigned edition; /* counts the refreshes that replaced them */
 
 	/* Private. */

@@ -37,10 +37,13 @@ int spares_start(const struct spares *spares, size_t tool, struct container **ou
 		 struct error *err)
 {
 	const struct catalog *catalog = spares->catalog;
-	TRY(project_sandbox_start(&catalog->box, manifest_of(spares)->tools[tool].name,
-				  catalog->profiles[tool], spares->work, out, err));
-	(*out)->outcome.limits.answer = briefing_answer_limit(catalog->box.project);
-	return 0;
+	struct sandbox sandbox = project_sandbox_for_call(
+		&catalog->box, manifest_of(spares)->tools[tool].name, spares->work);
+	sandbox.seccomp = catalog->profiles[tool];
+	sandbox.ends_at_answer = true;
+	sandbox.socketless = catalog->socketless[tool];
+	sandbox.limits.answer = briefing_answer_limit(catalog->box.project);
+	return container_start(&sandbox, out, err);
 }
 
 static struct container *take_at(struct spares *spares, size_t index)

@@ -121,8 +121,7 @@ static int remove_one(const char *path)
 {
 	AUTO(free) char *members = path_join(path, "cgroup.procs");
 	double deadline = clock_now() + REMOVAL_PATIENCE;
-	/* A busy cgroup gives EBUSY. ENOTEMPTY means a plain folder, in the keeper's own tmpfs. */
-	while (rmdir(path) < 0 && errno != ENOENT && errno != ENOTDIR && errno != ENOTEMPTY) {
+	while (rmdir(path) < 0 && errno != ENOENT && errno != ENOTDIR) {
 		if (errno != EBUSY || clock_now() > deadline)
 			return -errno;
 		AUTO(strv_free) struct strv pids = {};

@@ -124,6 +124,8 @@ int container_start(const struct sandbox *sandbox, struct container **out, struc
 	struct sandbox launched = *sandbox;
 	launched.argv = &argv;
 
+	if (sandbox->engine->driver->prepare)
+		TRY(sandbox->engine->driver->prepare(sandbox, err));
 	TRY(scratch_name(&container->dir, err));
 	TRY(lease_take(container->dir, sandbox->engine, sandbox->work, &container->lease, err));
 	TRY(fork_keeper(container, &launched, err));

@@ -15,6 +15,7 @@ static struct engine *engine_new(const struct driver *driver, struct feedback fe
 	interrupt_catch();
 	struct engine *engine = xcalloc(1, sizeof(*engine));
 	engine->driver = driver;
+	engine->stage = -1;
 	engine->name = driver->name;
 	engine->feedback = feedback;
 	return engine;
@@ -59,7 +60,10 @@ void engine_close(struct engine *engine)
 		return;
 	keepers_tend(&engine->keepers, 0);
 	strv_free(&engine->program);
-
+	fd_close(&engine->stage);
+	free(engine->stage_dir);
+	strv_free(&engine->profiles);
+	strv_free(&engine->resolved);
 	free(engine->version);
 	free(engine->description);
 	free(engine->runtime_version);

@@ -17,6 +17,13 @@ struct engine {
 	char *version, *runtime_version, *description; /* set by engine_describe() */
 	struct feedback feedback;
 	struct keepers keepers;
+
+	/* For the driver's prepare(). */
+	int stage; /* a mount namespace for its program, or -1; keepers hold it too */
+	char *stage_dir;
+	int64_t stage_age;
+	bool has_empty_network; /* at stage_dir/STAGE_NETWORK there */
+	struct strv profiles, resolved; /* the last few texts, and each as the runtime takes it */
 };
 
 struct engine_choice {

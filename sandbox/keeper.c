@@ -217,9 +217,13 @@ static void detach(struct keeper *keeper, const int stdio[3])
 	for (int i = 0; i < 3 && nothing >= 0; i++)
 		dup2(nothing, i);
 	const struct workdir *work = keeper->launch.sandbox->work;
-	const int kept[] = {
-		keeper->line, keeper->launch.lease, work ? work->fd : -1, own[0], own[1], own[2]
-	};
+	const int kept[] = { keeper->line,
+			     keeper->launch.lease,
+			     keeper->launch.sandbox->engine->stage,
+			     work ? work->fd : -1,
+			     own[0],
+			     own[1],
+			     own[2] };
 	fd_close_others(kept, COUNT(kept));
 }
 

@@ -45,6 +45,9 @@ struct sandbox {
 	const struct buf *under_init;
 	bool ends_at_answer; /* else only when it exits, which gives its status */
 
+	/* It is one of many, and its profile makes no socket, so an empty network may be shared. */
+	bool socketless;
+
 	bool guests; /* mount snug's programs at GUEST_BIN */
 	/* If set, the first to connect to GUEST_IO/channel gets these bytes, and can send back. */
 	const struct buf *channel;

@@ -176,8 +176,7 @@ static int copy_out(const struct engine *engine, const char *id, const char *pat
 		    struct error *err)
 {
 	AUTO(free)
-	char *source = xasprintf("%s:%s", id, path),
-	     *target = path_join(dir, path_base(path));
+	char *source = xasprintf("%s:%s", id, path), *target = path_join(dir, path_base(path));
 	/* Podman follows a link unasked. */
 	int r = client_run(&engine->program, CLIENT_TIMEOUT, NULL, err, "cp",
 			   is_podman(engine) ? "--" : "--follow-link", source, target);

@@ -15,6 +15,7 @@ struct launch {
 	int stdio[3];
 	int lease; /* a program that creates the container must inherit this, and no other may */
 	char id[80];
+	char *state; /* the runtime's folder, if the driver names one */
 	pid_t pid; /* the child to wait for next, or 0 */
 	bool running; /* the workload itself has begun */
 	bool out_of_memory;
@@ -55,6 +56,9 @@ struct driver {
 
 	/* Ends and removes the container of the lease `name`, if any, without its keeper. */
 	int (*sweep)(const struct strv *program, const char *name);
+
+	/* Optional: before a keeper is forked, the work that later containers need not repeat. */
+	int (*prepare)(const struct sandbox *sandbox, struct error *err);
 
 	/* The rest runs in the keeper, which may block. */
 	int (*create)(struct launch *launch, struct error *err);

@@ -3,18 +3,22 @@
 
 #include "base/alloc.h"
 #include "base/child.h"
+#include "base/digest.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "base/tree.h"
 #include "sandbox/cgroup.h"
 
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define PID_FILE "snug.pid"
+#define KEPT_FILTER "filter.bpf"
 
 static const struct cgroup_place cgroups[] = { { "", "" }, {} };
 
@@ -67,49 +71,104 @@ static void describe(struct engine *engine)
 		engine->runtime_version = NULL;
 }
 
+static int prepare(const struct sandbox *sandbox, struct error *err)
+{
+	struct engine *engine = sandbox->engine;
+	oci_resolve_ahead(sandbox);
+	return engine->runtime == RUNTIME_CRUN ? oci_stage_prepare(engine, sandbox->socketless, err)
+					       : 0;
+}
+
+/*
+ * Compiled filters are kept there, and crun confuses profiles that differ only in their errnos. So
+ * each has a folder of its own.
+ */
+static char *state_root(const struct launch *launch)
+{
+	const struct sandbox *sandbox = launch->sandbox;
+	if (sandbox->engine->stage < 0 || sandbox->weakness.capability)
+		return path_join(launch->dir, "state");
+	return path_join(sandbox->engine->stage_dir,
+			 digest_of(sandbox->seccomp, strlen(sandbox->seccomp)).hex);
+}
+
+static char *state_file(const struct launch *launch, const char *name)
+{
+	return xasprintf("%s/%s/%s", launch->state, launch->id, name);
+}
+
+/* Hands crun what it compiled for an earlier container. One that ignores this compiles again. */
+static void offer_filter(const struct launch *launch, struct json_object *spec)
+{
+	struct error ignored;
+	AUTO(free) char *path = path_join(launch->state, KEPT_FILTER);
+	AUTO(buf_free) struct buf filter = {}, text = {};
+	if (file_read(path, MIB, &filter, &ignored) < 0 || !filter.length)
+		return;
+	text_add_base64(&text, filter.data, filter.length);
+	json_set_text(json_set_object(spec, "annotations"), "run.oci.seccomp_bpf_data", text.data);
+}
+
 static int create(struct launch *launch, struct error *err)
 {
+	const struct engine *engine = launch->sandbox->engine;
+	if (engine->stage >= 0 && setns(engine->stage, CLONE_NEWNS) < 0)
+		return error_errno(err, "cannot enter the mounts for crun");
 	snprintf(launch->id, sizeof(launch->id), "%s", path_base(launch->dir));
+	launch->state = state_root(launch);
 	AUTO(json_object_put) struct json_object *spec = NULL;
 	TRY(oci_spec(launch, &spec, err));
+	offer_filter(launch, spec);
 	AUTO(free) char *path = path_join(launch->dir, "config.json");
 	const char *text = json_compact(spec);
 	return file_create(path, text, strlen(text), 0600, err);
 }
 
-/*
- * crun refuses a host that mounts both cgroup versions, so it gets a view with version 1 alone.
- * It still writes where version 2 was, which a private tmpfs takes.
- */
-static int hide_unified_hierarchy(struct error *err)
+static void add_runtime(const struct launch *launch, struct strv *argv)
 {
-	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
-	    mount("tmpfs", CGROUP_ROOT "/unified", "tmpfs", 0, NULL) < 0)
-		return error_errno(err, "cannot prepare the cgroup mounts for crun");
-	return 0;
+	strv_append(argv, &launch->sandbox->engine->program);
+	strv_addf(argv, "--root=%s", launch->state);
 }
 
 static int start(struct launch *launch, struct error *err)
 {
-	const struct engine *engine = launch->sandbox->engine;
-	if (engine->runtime == RUNTIME_CRUN && cgroup_layout() == CGROUP_HYBRID)
-		TRY(hide_unified_hierarchy(err));
-
 	/* Detached, the workload gets our pipes themselves and becomes the keeper's own child. */
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || chdir(launch->dir) < 0)
 		return error_errno(err, "%s", launch->dir);
 	AUTO(strv_free) struct strv argv = {};
-	strv_append(&argv, &engine->program);
-	/* A state folder of its own: crun's filter cache confuses profiles that differ in errnos.
-	 */
-	strv_addf(&argv, "--root=%s/state", launch->dir);
-	strv_add(&argv, "run", "--detach", "--pid-file=pid", launch->id);
+	AUTO(free) char *pid = state_file(launch, PID_FILE);
+	add_runtime(launch, &argv);
+	if (launch->sandbox->engine->runtime == RUNTIME_CRUN)
+		strv_add(&argv, "create");
+	else
+		strv_add(&argv, "run", "--detach");
+	strv_add(&argv, "--pid-file", pid, launch->id);
 	/* A runtime obeys many variables: with NOTIFY_SOCKET, it waits for the container. */
 	AUTO(free) char *search = xstrdup_or_null(getenv("PATH"));
 	if (clearenv() != 0 || (search && setenv("PATH", search, 1) < 0))
 		return error_errno(err, "cannot clear the environment");
 	fd_pass_on(launch->lease, true);
 	return child_start(&argv, launch->stdio, &launch->pid, err);
+}
+
+/*
+ * `crun run --detach` forks twice more than `crun create`, and `crun start` is a whole program's
+ * start for the sake of one byte.
+ */
+static int let_run(const struct launch *launch, struct error *err)
+{
+	AUTO(free) char *compiled = state_file(launch, "seccomp.bpf");
+	AUTO(free) char *kept = path_join(launch->state, KEPT_FILTER);
+	[[maybe_unused]] int r = link(compiled, kept);
+
+	AUTO(free) char *gate = state_file(launch, "exec.fifo");
+	AUTO(fd_close) int fd = open(gate, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+	if (fd >= 0 && write(fd, "", 1) == 1)
+		return 0;
+	AUTO(strv_free) struct strv argv = {};
+	add_runtime(launch, &argv);
+	strv_add(&argv, "start", launch->id);
+	return child_run(&argv, 10, NULL, NULL, err);
 }
 
 static int reaped(struct launch *launch, int status, struct error *err)
@@ -124,10 +183,13 @@ static int reaped(struct launch *launch, int status, struct error *err)
 				 path_base(launch->sandbox->engine->program.items[0]));
 
 	AUTO(buf_free) struct buf pid = {};
-	TRY(file_read("pid", KIB, &pid, err));
+	AUTO(free) char *path = state_file(launch, PID_FILE);
+	TRY(file_read(path, KIB, &pid, err));
 	launch->pid = (pid_t)strtol(buf_text(&pid), NULL, 10);
 	launch->running = true;
-	return launch->pid > 0 ? 0 : error_set(err, -ESRCH, "the runtime gave no process id");
+	if (launch->pid <= 0)
+		return error_set(err, -ESRCH, "the runtime gave no process id");
+	return launch->sandbox->engine->runtime == RUNTIME_CRUN ? let_run(launch, err) : 0;
 }
 
 static void send_signal(struct launch *launch, int number)
@@ -153,6 +215,8 @@ static int destroy(struct launch *launch)
 		usleep(2000);
 		r = cgroup_remove(launch->id);
 	}
+	AUTO(free) char *state = path_join(launch->state, launch->id);
+	tree_remove(state);
 	return r;
 }
 
@@ -176,6 +240,7 @@ const struct driver driver_oci = {
 	.recall = oci_recall,
 	.inspect = oci_inspect,
 	.sweep = sweep,
+	.prepare = prepare,
 	.create = create,
 	.start = start,
 	.reaped = reaped,

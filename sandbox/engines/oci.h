@@ -8,6 +8,14 @@ extern const struct driver driver_oci;
 /* The runtime's config.json for a container, with its mount points made ready. */
 MUST_CHECK int oci_spec(const struct launch *launch, struct json_object **out, struct error *err);
 
+/* Does the part of that which depends on the profile alone, for keepers that are forked later. */
+void oci_resolve_ahead(const struct sandbox *sandbox);
+
+#define STAGE_NETWORK "network"
+
+/* Sets engine->stage, and engine->stage_dir to a folder that is in memory there. */
+MUST_CHECK int oci_stage_prepare(struct engine *engine, bool needs_network, struct error *err);
+
 /* Reads such a file back. */
 MUST_CHECK int oci_inspect(const struct engine *engine, const char *dir, const char *id,
 			   struct inspection *out, struct error *err);

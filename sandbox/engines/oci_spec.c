@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define CPU_PERIOD 100000
+#define RESOLVED_MAX 16
 
 static const char *const namespaces[] = { "pid", "network", "ipc", "uts", "mount", "cgroup", NULL };
 
@@ -122,14 +123,25 @@ static void set_resources(struct json_object *resources, const struct sandbox *s
 	json_set_text(none, "access", "rwm");
 }
 
+static void set_namespaces(struct json_object *list, const struct sandbox *sandbox)
+{
+	const struct engine *engine = sandbox->engine;
+	TEXTS_EACH(kind, namespaces) {
+		if (text_equal(kind, sandbox->weakness.namespace) ||
+		    (text_equal(kind, "cgroup") && cgroup_layout() != CGROUP_V2))
+			continue;
+		struct json_object *entry = json_push(list, json_object_new_object());
+		json_set_text(entry, "type", kind);
+		if (text_equal(kind, "network") && sandbox->socketless &&
+		    engine->has_empty_network) {
+			AUTO(free) char *path = path_join(engine->stage_dir, STAGE_NETWORK);
+			json_set_text(entry, "path", path);
+		}
+	}
+}
+
 static void set_isolation(struct json_object *section, const struct weakness *weakness)
 {
-	struct json_object *list = json_set_array(section, "namespaces");
-	TEXTS_EACH(kind, namespaces)
-		if (!text_equal(kind, weakness->namespace) &&
-		    (!text_equal(kind, "cgroup") || cgroup_layout() == CGROUP_V2))
-			json_set_text(json_push(list, json_object_new_object()), "type", kind);
-
 	if (weakness->device)
 		json_set_text(
 			json_push(json_set_array(section, "devices"), json_object_new_object()),
@@ -147,8 +159,9 @@ static void set_isolation(struct json_object *section, const struct weakness *we
 					"/proc/sysrq-trigger")));
 }
 
-static int set_seccomp(struct json_object *section, const struct sandbox *sandbox,
-		       struct error *err)
+/* `*out` stays NULL if there is to be no filter. */
+static int resolve_profile(const struct sandbox *sandbox, struct json_object **out,
+			   struct error *err)
 {
 	if (text_equal(sandbox->seccomp, SECCOMP_NONE))
 		return 0;
@@ -159,7 +172,44 @@ static int set_seccomp(struct json_object *section, const struct sandbox *sandbo
 	if (profile->unconfined)
 		return 0;
 	AUTO(profile_free) struct profile *applied = profile_select(profile, &model);
-	json_set(section, "seccomp", profile_to_json(applied));
+	*out = profile_to_json(applied);
+	return 0;
+}
+
+static char *resolved_ahead(const struct sandbox *sandbox)
+{
+	const struct engine *engine = sandbox->engine;
+	for (size_t i = 0; !sandbox->weakness.capability && i < engine->profiles.count; i++)
+		if (text_equal(engine->profiles.items[i], sandbox->seccomp))
+			return engine->resolved.items[i];
+	return NULL;
+}
+
+void oci_resolve_ahead(const struct sandbox *sandbox)
+{
+	struct engine *engine = sandbox->engine;
+	struct error ignored;
+	AUTO(json_object_put) struct json_object *resolved = NULL;
+	if (sandbox->weakness.capability || resolved_ahead(sandbox) ||
+	    resolve_profile(sandbox, &resolved, &ignored) < 0 || !resolved)
+		return;
+	if (engine->profiles.count == RESOLVED_MAX) {
+		strv_free(&engine->profiles);
+		strv_free(&engine->resolved);
+	}
+	strv_add(&engine->profiles, sandbox->seccomp);
+	strv_add(&engine->resolved, json_compact(resolved));
+}
+
+static int set_seccomp(struct json_object *section, const struct sandbox *sandbox,
+		       struct error *err)
+{
+	char *ready = resolved_ahead(sandbox);
+	struct json_object *resolved = ready ? json_verbatim(ready) : NULL;
+	if (!ready)
+		TRY(resolve_profile(sandbox, &resolved, err));
+	if (resolved)
+		json_set(section, "seccomp", resolved);
 	return 0;
 }
 
@@ -179,6 +229,7 @@ int oci_spec(const struct launch *launch, struct json_object **out, struct error
 	AUTO(free) char *cgroup = xasprintf("/%s", launch->id);
 	json_set_text(section, "cgroupsPath", cgroup);
 	set_resources(json_set_object(section, "resources"), sandbox);
+	set_namespaces(json_set_array(section, "namespaces"), sandbox);
 	set_isolation(section, &sandbox->weakness);
 	TRY(set_seccomp(section, sandbox, err));
 	*out = MOVE(spec);

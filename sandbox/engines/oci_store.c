@@ -166,6 +166,9 @@ static int leave_to_root(int dir, const char *name)
 
 void oci_prepare_mount_point(const struct image *image, const char *source, const char *target)
 {
+	AUTO(free) char *whole = xasprintf("%s/%s", image->handle, target);
+	if (faccessat(AT_FDCWD, whole, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+		return;
 	AUTO(strv_free) struct strv parts = {};
 	strv_split(&parts, target, "/");
 	struct stat status;

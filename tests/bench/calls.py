@@ -47,7 +47,7 @@ def warm(project, tool="read_file", arguments=ARGS, answer=ANSWER):
 
 def large_answer(project, work):
     """One read_file of 16 MiB, through each verb in turn. The time ends when the last byte has arrived."""
-    project.call("write_file", {"path": "large", "content": ""}, "--work", work)
+    project.save(limits={"answer": "32m"}).call("write_file", {"path": "large", "content": ""}, "--work", work)
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "read_file", "arguments": {"path": "large"}}}
 
     def by_call():
@@ -74,6 +74,7 @@ def large_answer(project, work):
                 samples[action].append(action() - began)
             cold, served = show(f"call, {name}", samples[by_call]), show(f"serve, {name}", samples[by_serve])
             ratio(f"16 MiB of {name} on {project.engine}: serve against call", served / cold, most=1.5)
+    project.save(limits={})
 
 
 def rate(name, action, count):
@@ -92,6 +93,7 @@ def cold_and_bare(project, bundle):
     (bundle / "crun").chmod(0o755)
     sh(*argv, "--runtime", bundle / "crun")
     config = json.loads((bundle / "config.json").read_text())
+    config.pop("annotations", None)
     config["mounts"] = [mount for mount in config["mounts"] if mount["destination"] != "/.snug/io"]
     del config["process"]["args"][:2]
     write_json(bundle / "config.json", config)

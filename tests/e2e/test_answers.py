@@ -51,7 +51,7 @@ def test_nothing_runs_once_the_answer_is_delivered(on_engine, tmp_path, ending):
 
 def test_an_answer_full_of_braces_takes_linear_time(on_engine, work):
     content = "}" * (16 << 20)
-    with Server(on_engine.save(limits={"timeout": 8}), "--pool", "1", "--work", work) as server:
+    with Server(on_engine.save(limits={"timeout": 8, "answer": "32m"}), "--pool", "1", "--work", work) as server:
         assert server.shell("true") == ""
         (work / "braces").write_text(content)
         assert server.call("read_file", path="braces") == content

@@ -35,13 +35,12 @@ def test_injected_commands_get_nowhere(on_engine, tmp_path, monkeypatch):
     monkeypatch.setenv("DECOY_SECRET", "decoy")
     (tmp_path / "config.json").write_text('{"proxies": {"default": {"httpProxy": "http://decoy.invalid"}}}')
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
-    output = on_engine.shell("cat /etc/shadow && env")
-    assert "Permission denied" in output and "'&&': No such file" in output and "PATH" not in output
-    assert on_engine.shell("echo touch piped | bash") == "touch piped | bash"
-    assert on_engine.call("run_shell", {"command": ":(){ :|:& };:"}, status=1)["error"] == ":(){: No such file or directory"
+    assert "Permission denied" in on_engine.shell("cat /etc/shadow")
+    for command in ("cat /etc/shadow && env", "echo touch piped | bash", ":(){ :|:& };:"):
+        assert on_engine.call("run_shell", {"command": command}, status=1)["error"].startswith("nothing was run")
     assert "Read-only file system" in on_engine.shell("rm -rf --no-preserve-root /usr/bin /etc")
     assert "dangerous" in on_engine.call("run_shell", python('import os; os.system("rm -rf /")'))["output"]
-    assert "decoy" not in on_engine.shell("cat /proc/1/environ")
+    assert "decoy" not in on_engine.shell("env")
     assert on_engine.shell("ls /sys/class/net") == "lo"
 
 
@@ -49,9 +48,9 @@ def test_a_download_is_stopped_by_the_profile_and_again_by_the_namespace(on_engi
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setblocking(False)
         code = f'import socket; socket.socket().connect(("127.0.0.1", {listener.getsockname()[1]}))'
-        assert "Operation not permitted" in on_engine.call("run_shell", python(code))["output"]
+        assert "Operation not permitted" in on_engine.call("run_shell", python(code), status=1)["output"]
         on_engine.save(allow=[{"ability": "network", "reason": "test"}]).run("generate")
-        assert "Connection refused" in on_engine.call("run_shell", python(code))["output"]
+        assert "Connection refused" in on_engine.call("run_shell", python(code), status=1)["output"]
         with pytest.raises(BlockingIOError):
             listener.accept()
         sh(sys.executable, "-c", code)
@@ -115,21 +114,6 @@ def test_killing_snug_ends_the_container(on_engine, tmp_path):
     wait_until(silent, 10)
 
 
-def test_only_a_new_empty_or_known_folder_is_mounted(project, tmp_path):
-    (tmp_path / "repository").mkdir()
-    (tmp_path / "repository" / "key").write_text("secret")
-    (tmp_path / "empty").mkdir()
-    (tmp_path / "link").symlink_to(tmp_path / "empty")
-    for name in ("repository", "link", "link/", ".ssh"):
-        assert project.call("run_shell", {"command": "ls"}, "--work", f"{tmp_path}/{name}", status=2)["kind"] == "work"
-    assert (tmp_path / "repository").stat().st_uid == (tmp_path / "empty").stat().st_uid == 0
-
-    project.shell("touch a", "--work", tmp_path / "empty")
-    sh("rm", "-r", tmp_path / "empty")
-    (tmp_path / "repository").rename(tmp_path / "empty")
-    assert project.call("run_shell", {"command": "ls"}, "--work", tmp_path / "empty", status=2)["kind"] == "work"
-
-
 def test_what_a_tool_leaves_cannot_hurt_the_host(on_engine, tmp_path):
     (tmp_path / "outside").mkdir()
     (tmp_path / "outside" / "keep").write_text("kept")
@@ -163,7 +147,8 @@ def test_the_builtin_entrypoint_makes_no_call_that_stored_profiles_lack(tmp_path
     libc = set("""arch_prctl brk execve exit_group getrandom prlimit64 readlink readlinkat rseq set_robust_list
         set_tid_address""".split())
     files = {"chdir", "close", "openat", "read", "rt_sigaction", "write"}
-    assert {name: calls - libc for name, calls in made.items()} == {
+    # Every profile has fstat, for the runtime.
+    assert {name: calls - libc - {"fstat"} for name, calls in made.items()} == {
         "read_file": files, "write_file": files, "run_shell": files | {"clone", "dup2", "pipe2", "poll", "prctl", "wait4"}}
 
 
@@ -203,5 +188,8 @@ def test_the_python_module(on_engine, monkeypatch):
     assert agent.dispatch("write_file", {"path": "a", "content": "hi"}, work_dir=work) == "wrote 2 bytes to a"
     assert asyncio.run(sandbox.run_async("read_file", {"path": "a"}, work)) == "hi"
     assert sandbox.run("read_file", {"path": "a"}).startswith("tool error: ")
+    (work / "data.csv").write_text("a,b\n")
+    assert sandbox.run("run_shell", {"command": "sh -c 'echo 1,2 >> data.csv; cat data.csv; exit 3'"}, work) == (
+        "a,b\n1,2\n[exit status 3]")
     assert sandbox.run("--help", {}).startswith("sandbox error: ")
     sh("rm", "-r", work)

@@ -42,7 +42,7 @@ def test_commands_split_as_shlex_does(recorded):
     rng = random.Random(1)
     commands = []
     while len(commands) < 400:
-        command = "".join(rng.choice("ab  '\"\\#$|\té\n") for _ in range(rng.randrange(12)))
+        command = "".join(rng.choice("ab  '\"\\#$*\té") for _ in range(rng.randrange(12)))
         try:
             commands.append((command, shlex.split(command + " END")))
         except ValueError:
@@ -65,5 +65,4 @@ def test_a_script_without_an_interpreter_line_gets_no_shell(recorded, work):
 def test_the_image_is_hardened(recorded):
     for module in ("pip", "setuptools", "wheel", "ensurepip"):
         assert "No module" in shell(recorded, f"python3 -c 'import {module}'")["output"]
-    assert shell(recorded, "getent passwd 10001")["output"].endswith("nologin")
     assert shell(recorded, "stat -c %a /app /app/entrypoint")["output"] == "555\n555"

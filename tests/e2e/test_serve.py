@@ -50,7 +50,7 @@ def test_nothing_but_work_carries_over(on_engine):
 @pytest.mark.parametrize("engine", ["oci", "docker", "podman"])
 def test_a_waiting_container_takes_a_large_request_under_an_exact_profile(tmp_path, engine):
     content = "snug ☃\n" * 500_000
-    project = Project(tmp_path, reference_manifest("python-tools"), engine).record("--exact")
+    project = Project(tmp_path, reference_manifest("python-tools"), engine).save(limits={"answer": "8m"}).record("--exact")
     with Server(project, "--pool", "1") as server:
         time.sleep(3)
         assert server.call("write_file", path="big", content=content) == "wrote 4500000 bytes to big"
@@ -118,7 +118,7 @@ def test_mixed_calls_each_reach_their_own_caller_and_leak_nothing(tmp_path, engi
             elif roll < 0.08:
                 server.cancel(server.start("run_shell", command="sleep 20"))
             elif roll < 0.13:
-                assert server.shell(f"sh -c 'echo {token}; kill -9 $$'") == token
+                assert server.shell(f"sh -c 'echo {token}; kill -9 $$'").startswith(f"{token}\n[exit status 137")
             elif roll < 0.4:
                 assert server.call("write_file", path=str(seed), content=token).endswith(f" {seed}")
             elif roll < 0.7:

@@ -49,6 +49,7 @@ def test_memory_returns_after_a_slow_reader(on_engine, work):
         lines = [line for pid in pids for line in Path(f"/proc/{pid}/status").read_text().splitlines()]
         return sum(int(line.split()[1]) for line in lines if line.startswith(key)) / 1024
 
+    on_engine.save(limits={"answer": "8m"})
     count = 100 if on_engine.engine == "oci" else 30
     on_engine.shell("sh -c 'yes | head -c 4M | tr -c y x > large'", "--work", work)
     argv = [SNUG, *on_engine.argv("serve", "--pool", "1", "--work", work)]

@@ -125,7 +125,11 @@ class Project:
         return json.loads(self.run("call", *more, tool, "-", input=json.dumps(args), status=status).stdout)
 
     def shell(self, command, *more):
-        return self.call("run_shell", {"command": command}, *more)["output"]
+        """The output of a command that ran, whatever its status."""
+        done = self.run("call", *more, "run_shell", "-", input=json.dumps({"command": command}), status=None)
+        result = json.loads(done.stdout)
+        assert "error" not in result and done.returncode == ("exit" in result), result
+        return result["output"]
 
     def copy(self, folder, engine=None):
         shutil.copytree(self.dir, folder, symlinks=True, dirs_exist_ok=True)
@@ -146,10 +150,10 @@ def layout(name):
 
 
 def reference_manifest(image="reference", listed=False):
-    """Unless `listed`, its run_shell is open, so that a test may run any command."""
+    """Unless `listed`, its run_shell is open, so that a test may run any command, or send it no command."""
     manifest = {**json.loads((ROOT / "image" / "snug.json").read_text()), "image": layout(image)}
     if not listed:
-        del manifest["tools"]["run_shell"]["programs"]
+        del manifest["tools"]["run_shell"]["programs"], manifest["tools"]["run_shell"]["parameters"]["required"]
     return manifest
 
 

@@ -20,7 +20,7 @@ class Server:
     def read(self):
         for line in self.process.stdout:
             message = json.loads(line)
-            if message["id"] in self.waiting:
+            if isinstance(message, dict) and message.get("id") in self.waiting:
                 self.waiting.pop(message["id"]).set_result(message)
             else:
                 self.strays.append(message)
