@@ -97,7 +97,7 @@ test-sanitized: sanitize test-setup
 
 # The same tests with the counts that show up rare faults: 300 starts, 100 gates, 7,500 calls.
 soak: test-sanitized $(IMAGES)/office.tar
-	scripts/as-root env SNUG_TEST_SOAK=1 $(PYTHON) -B -m pytest -m repeated
+	scripts/as-root env SNUG_TEST_SOAK=1 $(PYTHON) -B -m pytest -m 'repeated or soak_only'
 
 $(BUILD)/vm/disk: tests/vm/build.sh | $(AFTER_DEPS)
 	@echo "Building a virtual machine (about 2 minutes)"
@@ -111,6 +111,6 @@ vm: $(BUILD)/vm/disk deb $(IMAGES)/reference/index.json
 		$(IMAGES)/reference image/snug.json
 
 bench: test-setup
-	scripts/as-root env PYTHONPATH=tests $(PYTHON) -B -m bench $(BENCHMARKS)
+	scripts/as-root env PYTHONPATH=tests:python $(PYTHON) -B -m bench $(BENCHMARKS)
 
 .PHONY: unit sanitize test-setup test test-sanitized soak vm bench

@@ -12,7 +12,7 @@ from support import docker
 
 print(f"Linux {platform.release()} on {platform.machine()}, {os.cpu_count()} CPUs")
 with docker.engine():
-    for name in sys.argv[1:] or ["record", "reach", "verify", "tracer", "calls", "logs", "verbs"]:
+    for name in sys.argv[1:] or ["record", "reach", "verify", "tracer", "calls", "sessions", "logs", "verbs"]:
         print(f"\n== {name}")
         with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
             os.chmod(folder, 0o755)

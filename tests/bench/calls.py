@@ -3,16 +3,13 @@
 import json
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 from bench import command, race, ratio, show, timed
 from support import SNUG, Project, docker, reference_manifest, runtime, sh, write_json
-from support.mcp import Server
 
 ARGS = {"path": "/etc/group"}
 REQUEST = json.dumps({"name": "read_file", "args": ARGS})
 ANSWER = "sandbox:x"
-CALLERS = 8
 LARGE = 16 << 20
 LARGE_TEXTS = {"braces": "}", "source text": 'if (name == "snug ☃") {\n\tputs(name);\n}\n'}
 # Times a command, once for each line of input, from inside the mount namespace that crun may need.
@@ -77,14 +74,6 @@ def large_answer(project, work):
     project.save(limits={})
 
 
-def rate(name, action, count):
-    with ThreadPoolExecutor(CALLERS) as callers:
-        list(callers.map(lambda _: action(), range(2 * CALLERS)))
-        seconds = timed(lambda: list(callers.map(lambda _: action(), range(count))))
-    print(f"  {name:<44} {count / seconds:10.1f} calls/s")
-    return count / seconds
-
-
 def cold_and_bare(project, bundle):
     """snug call, and crun alone on the config that snug gives it less the launcher, in turn on an idle machine."""
     argv = [SNUG, *project.argv("call", "--work", bundle / "work", "read_file", json.dumps(ARGS))]
@@ -139,10 +128,3 @@ def run(folder):
     cold, bare = cold_and_bare(builtin, folder / "bundle")
     ratio("cold: faster than docker run", by_docker / cold, least=6)
     ratio("cold: beyond the bare runtime", (cold - bare) * 1e3, most=5, unit=" ms")
-
-    print(f"sustained, from {CALLERS} callers")
-    with Server(builtin) as server:
-        def call():
-            assert ANSWER in server.call("read_file", **ARGS)
-        ours = rate("snug serve on oci, its pool drained", call, 1000)
-    ratio("sustained: of docker run", ours / rate("docker run", plain, 80), least=6)

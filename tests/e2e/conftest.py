@@ -1,10 +1,18 @@
+import json
 import os
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
-from support import CACHE, ENGINES, SANITIZED, SNUG, Project, docker, hostile, keepers, reference_manifest, sh, wait_until
+from support import (CACHE, ENGINES, IMAGES, SANITIZED, SNUG, Project, docker, doors, hostile, keepers, layout, reference_manifest, sh,
+                     snug, wait_until)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not os.environ.get("SNUG_TEST_SOAK"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("soak_only")])
+        items[:] = [item for item in items if not item.get_closest_marker("soak_only")]
 
 
 @pytest.fixture(scope="session")
@@ -100,6 +108,45 @@ def project(recorded, tmp_path):
 @pytest.fixture
 def on_engine(recorded, tmp_path, engine):
     return recorded.copy(tmp_path / "project", engine)
+
+
+def begun(folder, image):
+    """A project as `snug init` and `snug record` leave it."""
+    snug("-C", folder, "init", image)
+    return Project(folder, json.loads((folder / "snug.json").read_text())).record()
+
+
+@pytest.fixture(scope="session")
+def agent_recorded(tmp_path_factory, docker_engine):
+    project = begun(tmp_path_factory.mktemp("agent"), layout("reference"))
+    project.manifest["tools"].pop("main", None)
+    return project.save().record()
+
+
+@pytest.fixture
+def agent(agent_recorded, tmp_path, request):
+    """All the builtin tools, on the test's engine if it has one."""
+    return agent_recorded.copy(tmp_path / "project", request.getfixturevalue("engine") if "engine" in request.fixturenames else "oci")
+
+
+@pytest.fixture(scope="session")
+def desk(tmp_path_factory, docker_engine):
+    """The same with make, git, a compiler, pytest and matplotlib."""
+    tag = f"snug-test-desk:{int((IMAGES / 'desk.tar').stat().st_mtime)}"
+    return begun(tmp_path_factory.mktemp("desk"), docker.import_tar(IMAGES / "desk.tar", tag))
+
+
+@pytest.fixture(params=[doors.Call, doors.Client], ids=["call", "client"])
+def enter(request, need, engine):
+    """Opens a door to a project's tools."""
+    need(doors.SDK / "client")
+    return request.param
+
+
+@pytest.fixture
+def door(agent, enter, work):
+    with enter(agent, "--work", work) as door:
+        yield door
 
 
 @pytest.fixture(scope="session")

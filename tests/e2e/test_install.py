@@ -9,7 +9,7 @@ import pytest
 from support import BUILD, ROOT, SNUG, reference_manifest, sh, snug, write_json
 
 pytestmark = pytest.mark.plain_only("builds its own snug")
-VERBS = "init record generate verify call serve audit why lint diff merge export report doctor".split()
+VERBS = "init record generate verify call serve run audit why lint diff merge export report doctor".split()
 SCHEMA = json.loads((ROOT / "docs" / "snug.schema.json").read_text())
 
 
@@ -70,6 +70,8 @@ TOOLS = {"t": {"cases": [{"args": {}}]}}
 
 @pytest.mark.parametrize("change, valid", [
     (reference_manifest(), True),
+    ({"env": {"A": "b"}, "limits": {"home": "1m", "answer": "2k"}}, True), ({"env": {"A": 1}}, False),
+    ({"env": {"A=": ""}}, False),
     ({"$schema": "x", "engine": "docker", "entrypoint": "builtin"}, True),
     ({"limits": {"memory": "1.5GiB", "tmp": 65536, "file": "1g", "work": "2g", "output": "1m", "cpus": 2, "pids": 9,
                  "timeout": 0.5}}, True),

@@ -7,19 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import EXTRAS, ROOT, SANITIZED, SNUG, Project, docker, keepers, reference_manifest, sh, wait_until
+from support import SANITIZED, Project, docker, keepers, reference_manifest, wait_until
 from support.mcp import Server
 
 VERSION = "io.modelcontextprotocol/protocolVersion"
-
-
-@pytest.mark.parametrize("era, version", [("modern", "2026-07-28"), ("legacy", "2025-11-25")])
-def test_the_official_client_lists_and_calls_tools(project, need, era, version):
-    need(EXTRAS / "node_modules" / "@modelcontextprotocol" / "client")
-    done = sh("node", ROOT / "tests" / "support" / "mcp_client.mjs", EXTRAS, era, SNUG, *project.argv("serve"))
-    assert json.loads(done.stdout) == {
-        "version": version, "tools": ["read_file", "write_file", "run_shell"], "read": "shared",
-        "failed": True, "cancelled": True}
 
 
 def test_bad_messages_get_errors_and_service_goes_on(project):

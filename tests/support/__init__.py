@@ -54,6 +54,16 @@ def peak_mib(*argv, **options):
     return int(done.stderr.split()[-1]) / 1024, done.stdout
 
 
+def memory_of(pid):
+    """The MiB of a process and all beneath it. A page that several processes share is split among them."""
+    try:
+        children = "".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")).split()
+        own = int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("\nPss:")[1].split()[0]) / 1024
+    except (OSError, IndexError):
+        return 0
+    return own + sum(map(memory_of, children))
+
+
 def keepers():
     """The processes that watch, or are still removing, a container."""
     return set(sh("pgrep", "--exact", "--runstates", "D,R,S,T", "sandbox-(keeper|janitor)", check=False).stdout.split())
