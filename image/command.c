@@ -21,6 +21,8 @@
 /* For the likes of `> >(tee log)`, which end just after the command does. */
 #define GRACE 0.1
 #define KILL_ROUNDS 100
+/* Enough to empty the largest pipe. */
+#define LAST_READS 100
 #define NAMES_SHOWN 5
 
 enum {
@@ -145,7 +147,9 @@ static void end_descendants(struct strv *names)
 				AUTO(free) char *shown = text_excerpt(buf_text(&name), 64);
 				strv_add_unique(names, shown);
 			}
-			kill((pid_t)strtol(pid, NULL, 10), SIGKILL);
+			/* If the profile has no kill, they end with the container. */
+			if (kill((pid_t)strtol(pid, NULL, 10), SIGKILL) < 0)
+				return;
 		}
 		STRV_EACH(pid, &pids)
 			waitpid((pid_t)strtol(pid, NULL, 10), NULL, 0);
@@ -163,7 +167,7 @@ static void conclude(struct command *command)
 			  "background processes were ended, since nothing outlives a call: %s",
 			  list);
 
-	while (take_ready(command, 0))
+	for (int i = 0; i < LAST_READS && take_ready(command, 0); i++)
 		continue;
 	if (command->printed && !command->newlines)
 		command->newlines = 1;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -38,9 +39,13 @@ def run_shell(command: str) -> Answer:
     argv = shlex.split(command)
     if not argv:
         raise ValueError("command is empty")
+    unquoted = re.sub(r"""(?s)\\.|'[^']*'|"(\\.|[^"\\])*\"""", "", command.strip())
+    if re.search(r"[|&;<>`\n]|\$\(", unquoted):
+        raise ValueError("nothing was run: that is shell syntax, and there is no shell; quote it, or use sh -c '...'")
     keep_children_out()
     # A little before snug ends the container, so that the output so far can be sent.
-    seconds = float(os.environ.get("SNUG_TIMEOUT", 30)) * 0.95
+    limit = float(os.environ.get("SNUG_TIMEOUT", 30))
+    seconds = max(limit - 1, limit / 2)
     try:
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
     except subprocess.TimeoutExpired as late:

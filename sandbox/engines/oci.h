@@ -29,6 +29,8 @@ struct image *oci_recall(const char *identity);
 /*
  * Containers share an unpacked root, and a runtime fails if another creates the same mount point at
  * the same moment. This creates it beforehand; `source` tells whether it must be a file, and is
- * NULL for a folder. A path that leads through a link is left to the runtime.
+ * NULL for a folder. A path that leads through a link is left to the runtime. A new folder gets
+ * `mode` unless that is 0, since runc 1.1 gives a tmpfs the mode of the folder beneath.
  */
-void oci_prepare_mount_point(const struct image *image, const char *source, const char *target);
+void oci_prepare_mount_point(const struct image *image, const char *source, const char *target,
+			     mode_t mode);

@@ -57,7 +57,9 @@ static void set_process(struct json_object *process, const struct sandbox *sandb
 static void add_mount(struct json_object *list, const struct image *image, const char *type,
 		      const char *source, const char *target, const char *options)
 {
-	oci_prepare_mount_point(image, source, target);
+	const char *mode = strstr(options, ",mode=");
+	oci_prepare_mount_point(image, source, target,
+				mode ? (mode_t)strtol(strchr(mode, '=') + 1, NULL, 8) : 0);
 	struct json_object *mount = json_push(list, json_object_new_object());
 	json_set_text(mount, "destination", target);
 	json_set_text(mount, "type", type);
@@ -78,7 +80,7 @@ static int set_mounts(struct json_object *list, const struct launch *launch, str
 		{ "cgroup", CGROUP_ROOT, "nosuid,noexec,nodev,ro" },
 	};
 	const struct image *image = launch->sandbox->image;
-	oci_prepare_mount_point(image, NULL, image->workdir);
+	oci_prepare_mount_point(image, NULL, image->workdir, 0);
 	/* Through /proc/PID/mem, a child could rewrite an entrypoint that does not guard itself. */
 	const struct sandbox *sandbox = launch->sandbox;
 	bool guarded = sandbox->is_call && !sandbox->builtin && !sandbox->writes_proc;

@@ -164,7 +164,8 @@ static int leave_to_root(int dir, const char *name)
 	return 0;
 }
 
-void oci_prepare_mount_point(const struct image *image, const char *source, const char *target)
+void oci_prepare_mount_point(const struct image *image, const char *source, const char *target,
+			     mode_t mode)
 {
 	AUTO(free) char *whole = xasprintf("%s/%s", image->handle, target);
 	if (faccessat(AT_FDCWD, whole, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
@@ -179,4 +180,6 @@ void oci_prepare_mount_point(const struct image *image, const char *source, cons
 	AUTO(fd_close) int dir = tree_descend(root, &parts, parts.count - is_file, leave_to_root);
 	if (dir >= 0 && is_file)
 		mknodat(dir, parts.items[parts.count - 1], S_IFREG | 0644, 0);
+	else if (dir >= 0 && mode)
+		fchmod(dir, mode);
 }

@@ -9,6 +9,8 @@
 #include <pwd.h>
 #include <stdio.h>
 
+#define DOT_FOLDER "a dot folder, where keys and settings live"
+
 static bool is_within(const char *path, const char *dir)
 {
 	const char *rest = path && dir ? text_after(path, dir) : NULL;
@@ -69,7 +71,14 @@ const char *workdir_objection(const char *path)
 		return "a system folder";
 	if (is_home(path))
 		return "a home folder";
-	return holds_settings(path) ? "a dot folder, where keys and settings live" : NULL;
+	return holds_settings(path) ? DOT_FOLDER : NULL;
+}
+
+const char *workdir_objection_in_use(const char *path)
+{
+	const char *objection = workdir_objection(path), *hidden = strstr(path, "/.");
+	return objection || !hidden || text_after(hidden, "/.local/state/") ? objection
+									    : DOT_FOLDER;
 }
 
 const char *workdir_conflict(const char *path, const char *project_dir)

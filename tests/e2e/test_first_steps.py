@@ -99,5 +99,5 @@ def test_a_daemon_that_cannot_see_our_files_is_refused(recorded, scratch):
     """A mount of our own, over the temporary folder, stands in for another machine's disk."""
     script = 'mount -t tmpfs none "$TMPDIR" && exec "$@"'
     done = sh("unshare", "--mount", "sh", "-c", script, "-", SNUG, "-C", recorded.dir, "--engine", "docker", "call",
-              "read_file", "{}", check=False)
+              "read_file", '{"path": "a"}', check=False)
     assert "cannot see this machine's files" in json.loads(done.stdout)["error"]

@@ -142,6 +142,16 @@ def test_forty_sessions_do_not_cross_and_are_small_when_idle(agent):
         wait_until(lambda: max(memory_of(box._connection._process.pid) for box in boxes) <= 5, 20)
 
 
+@pytest.mark.soak_only
+def test_on_docker_a_session_is_that_small_after_a_minute(agent):
+    agent.engine = "docker"
+    with open_session(agent) as box:
+        assert box.call("run_shell", command="touch a").ok
+        time.sleep(60)
+        wait_until(lambda: memory_of(box._connection._process.pid) <= 5)
+        assert box.call("run_shell", command="ls").output == "a"
+
+
 @pytest.mark.plain_only("does not run snug itself")
 @pytest.mark.parametrize("source", [ROOT / "python", f"git+file://{ROOT}#subdirectory=python"], ids=["checkout", "git"])
 def test_pip_installs_it_with_no_index_and_the_manual_s_example_runs(agent, tmp_path, source):

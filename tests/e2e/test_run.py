@@ -68,7 +68,7 @@ def test_what_ends_it_early_is_named(on_engine):
 
 def test_the_command_gets_the_tool_s_profile_and_no_more(tmp_path, engine):
     project = command_project(tmp_path, ["sh", "-c", "echo a"], engine=engine).record("--exact")
-    assert "Cannot fork" in project.run("run", "main", "--", "sh", "-c", "true | true", status=2).stderr
+    assert "Cannot fork" in project.run("run", "main", "--", "sh", "-c", "(true); true", status=2).stderr
     assert "Permission denied" in project.run("run", "main", "--", "sh", "-c", ": < /proc/1/mem", status=2).stderr
     path = project.dir / "seccomp" / "main.json"
     path.write_text(path.read_text().replace('"write"', '"write", "ptrace"'))

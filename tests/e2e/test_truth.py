@@ -31,6 +31,13 @@ def test_shell_syntax_is_refused_with_the_way_to_a_shell(door, work):
     assert "has no shell" in door.shell("ls *.txt").text
 
 
+def test_the_python_example_refuses_it_too_and_keeps_its_output(tmp_path):
+    project = Project(tmp_path, {**reference_manifest("python-tools"), "limits": {"timeout": 3}}).record()
+    assert "nothing was run" in project.call("run_shell", {"command": "echo hi > a"}, status=1)["error"]
+    assert project.shell("""echo ' >' "\\"&" \\;""") == ' > "& ;'
+    assert project.call("run_shell", {"command": "sh -c 'echo begun; sleep 9'"}, status=1)["output"] == "begun"
+
+
 def test_every_operator_is_refused_wherever_it_stands(agent):
     with Server(agent) as server:
         for piece in "| || & && ; < > >> 2>&1 <<EOF `ls` $(ls)".split():
@@ -69,6 +76,12 @@ def test_background_processes_are_ended_at_once_and_that_is_told(door):
     assert time.monotonic() - began < 15 and not answer.failed
     assert answer.text.startswith("started\n") and "background processes were ended" in answer.text and "sleep" in answer.text
     assert door.script("bash -c 'echo late > >(cat)'").text == "late"
+
+
+def test_so_they_are_under_a_profile_that_has_no_kill(tmp_path):
+    manifest = {**reference_manifest(), "deny": [{"syscalls": ["kill"], "reason": "test"}], "limits": {"timeout": 10}}
+    result = Project(tmp_path, manifest).record().call("run_shell", {"command": "sh -c 'sleep 100 & echo started'"})
+    assert result["output"] == "started" and "background" in result["notes"][0]
 
 
 def test_orphans_are_reaped(door):
@@ -137,9 +150,9 @@ def test_a_case_whose_command_fails_needs_its_exit(tmp_path, engine, image):
     project.save().record("--exact")
     if engine == "oci":
         del cases[0]["exit"]
-        cases[2]["exit"] = 1
-        report = project.save().run("verify", status=1).stdout
-        assert "expected exit status 0, got 1" in report and "expected exit status 1, got 0" in report
+        assert "expected exit status 0, got 1" in project.save().run("verify", status=1).stdout
+        cases[0]["exit"] = cases[2]["exit"] = 1
+        assert "expected exit status 1, got 0" in project.save().run("verify", status=1).stdout
 
 
 @pytest.mark.parametrize("printed, expected", [

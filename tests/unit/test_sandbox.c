@@ -97,6 +97,9 @@ TEST(system_home_and_dot_folders_are_no_work_directories)
 	const char *good[] = { "/tmp/w", "/etcetera", "/home/me/w", "/var/lib/app/w", "/srv/a.b" };
 	for (size_t i = 0; i < COUNT(good); i++)
 		assert_null(workdir_objection(good[i]));
+	assert_null(workdir_objection("/home/me/.agent/1"));
+	assert_non_null(workdir_objection_in_use("/home/me/.agent/1"));
+	assert_null(workdir_objection_in_use("/home/me/.local/state/agent/1"));
 }
 
 TEST(every_engine_that_a_manifest_may_name_has_a_whole_driver)

@@ -57,7 +57,7 @@ void inspect_mounts(struct check_context *context)
 		const struct mount *mount = &mounts->items[i];
 		AUTO(free) char *source = resolved_source(mount);
 		bool chosen = context->job->sandbox.command && text_equal(mount->options, "bind");
-		const char *objection = chosen ? workdir_objection(source) : NULL;
+		const char *objection = chosen ? workdir_objection_in_use(source) : NULL;
 		if (!text_equal(mount->target, work))
 			check_say(context, CHECK_FAIL, "%s %s is mounted at %s", mount->options,
 				  mount->source, mount->target);
