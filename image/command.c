@@ -188,7 +188,8 @@ static int start(struct command *command, const struct strv *argv, struct error 
 		command->writers[i] = ends[1];
 	}
 	exits_writer = command->writers[EXITS];
-	signal(SIGCHLD, on_child_exit);
+	sigaction(SIGCHLD,
+		  &(struct sigaction){ .sa_handler = on_child_exit, .sa_flags = SA_RESTART }, NULL);
 	/* The lock shows where the first write was made, and that must not depend on timing. */
 	on_child_exit(0);
 

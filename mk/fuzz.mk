@@ -1,7 +1,7 @@
 # Each parser under libFuzzer and the sanitizers. What a run finds stays in $(BUILD)/fuzz/found.
 
 FUZZ_SECONDS ?= 30
-FUZZ_TARGETS = manifest lock profile log command trace mcp answer text workload program
+FUZZ_TARGETS = manifest lock profile log command trace mcp answer text workload program schema
 FUZZER = $(BUILD)/fuzz/fuzzer
 
 $(BUILD)/fuzzer: $(call host,tests/fuzz/main.c $(FUZZED_SOURCES)) $(BUILD)/libsnug.a

@@ -137,7 +137,6 @@ static struct json_object *result_text(const struct tool_result *result)
 	return json_bytes(buf_text(&text), text.length);
 }
 
-/* A ticket is the request's id, and whether it asked for the result as `snug call` gives it. */
 static void deliver(void *context, struct ticket ticket, const struct tool_result *result)
 {
 	struct mcp *mcp = context;
@@ -167,6 +166,19 @@ static void fail_call(struct mcp *mcp, struct ticket ticket, const char *kind, c
 	deliver(mcp, ticket, &result);
 }
 
+static void submit(struct mcp *mcp, const struct tool *tool, struct json_span args,
+		   struct ticket ticket)
+{
+	struct error err;
+	if (tool_check_arguments(tool, args, &err) == 0)
+		pool_submit(mcp->pool, tool->name, json_span_compact(args), ticket);
+	/* Later revisions want the model to see this, so that it can try again. */
+	else if (is_before(mcp, "2025-11-25"))
+		rpc_refuse(&mcp->rpc, ticket.id, RPC_INVALID_PARAMS, err.text, NULL);
+	else
+		fail_call(mcp, ticket, "request", err.text);
+}
+
 static void call_tool(struct mcp *mcp, struct json_object *id, struct json_span params,
 		      struct json_span meta)
 {
@@ -187,13 +199,8 @@ static void call_tool(struct mcp *mcp, struct json_object *id, struct json_span 
 		rpc_refuse(&mcp->rpc, id, RPC_INVALID_PARAMS, err.text, NULL);
 	else if (catalog_find(mcp->catalog, name, &err) < 0)
 		fail_call(mcp, ticket, "profile", err.text);
-	else if (tool_check_arguments(tool, args, &err) == 0)
-		pool_submit(mcp->pool, name, json_span_compact(args), ticket);
-	/* Later revisions want the model to see this, so that it can try again. */
-	else if (is_before(mcp, "2025-11-25"))
-		rpc_refuse(&mcp->rpc, id, RPC_INVALID_PARAMS, err.text, NULL);
 	else
-		fail_call(mcp, ticket, "request", err.text);
+		submit(mcp, tool, args, ticket);
 	announce_changes(mcp);
 }
 

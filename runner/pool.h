@@ -7,7 +7,7 @@
 /* Names a call to its caller. The pool keeps `id` by reference. */
 struct ticket {
 	struct json_object *id;
-	bool structured;
+	bool structured; /* it asked for the result as `snug call` gives it, too */
 };
 
 struct pool_options {

@@ -59,7 +59,7 @@ static void compose(const char *name, const char *original, struct buf *out)
 static int furnish(const char *root, struct error *err)
 {
 	AUTO(fd_close) int top = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (mkdirat(top, "etc", 0755) == 0 && fchmodat(top, "etc", 0755, 0) < 0)
+	if (top < 0 || (mkdirat(top, "etc", 0755) == 0 && fchmodat(top, "etc", 0755, 0) < 0))
 		return error_errno(err, "%s/etc", root);
 	AUTO(fd_close) int etc = tree_open_in_root(top, "etc", O_RDONLY | O_DIRECTORY);
 	if (etc < 0)

@@ -95,7 +95,7 @@ static void add_storage(const struct sandbox *sandbox, const char *dir, struct m
 		mounts_add(out, NULL, "/tmp", tmp);
 		mounts_add(out, NULL, SANDBOX_HOME, home);
 	} else {
-		TEXTS_EACH(path, TEXTS("/tmp", SANDBOX_HOME, "/dev/shm", "/dev/mqueue"))
+		TEXTS_EACH(path, TEXTS("/tmp", (SANDBOX_HOME), "/dev/shm", "/dev/mqueue"))
 			mounts_add(out, NULL, path, EMPTY_AND_READ_ONLY);
 	}
 	TEXTS_EACH(name, sandbox->image->etc ? machine_files : NULL) {

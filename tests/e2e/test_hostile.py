@@ -43,7 +43,7 @@ class Plot:
 
     def judge(self, output, kind):
         if "kill" not in self.hit or kind != "engine":
-            assert kind == self.fatal and (self.fatal or output == self.token), self
+            assert kind == self.fatal and (self.token not in (output or "") if self.fatal else output == self.token), self
 
 
 def strike(plot, process, typical_seconds):
