@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "runner/briefing.h"
-#include "sandbox/engines/driver.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -13,7 +12,7 @@
 #define RETRY_SECONDS 1.0
 /* A tool is in heavy use for this long after a call found none of its containers ready. */
 #define HEAVY_SECONDS 2.0
-/* One that waits with an engine's client takes tens of MiB, which an idle session gives back. */
+/* Each takes over a MiB, and with an engine's client tens, which an idle session gives back. */
 #define IDLE_SECONDS 60.0
 
 struct demand {
@@ -97,8 +96,7 @@ void spares_hold_back(struct spares *spares)
 
 static double sleeps_at(const struct spares *spares)
 {
-	bool costly = spares->adapts && spares->catalog->box.engine->driver->has_client;
-	return costly ? spares->last_call + IDLE_SECONDS : 0;
+	return spares->adapts ? spares->last_call + IDLE_SECONDS : 0;
 }
 
 static size_t wanted(const struct spares *spares, size_t tool, double now)

@@ -40,7 +40,7 @@ static int open_pipes(struct container *container, bool is_call, int theirs[3])
 	return open_pipe(container, STDOUT_FILENO, theirs);
 }
 
-static int fork_keeper(struct container *container, const struct sandbox *sandbox,
+static int fork_keeper(struct container *container, const struct sandbox *sandbox, const char *dir,
 		       struct error *err)
 {
 	int line[2] = { -1, -1 }, theirs[3] = { -1, -1, -1 };
@@ -48,7 +48,7 @@ static int fork_keeper(struct container *container, const struct sandbox *sandbo
 		     (sandbox->stdio || open_pipes(container, sandbox->is_call, theirs) >= 0);
 	container->keeper = ready ? fork() : -1;
 	if (container->keeper == 0)
-		keeper_run((struct keeper_start){ sandbox, container->dir, &container->lease,
+		keeper_run((struct keeper_start){ sandbox, dir, &container->lease,
 						  sandbox->stdio ? sandbox->stdio : theirs,
 						  line[1] });
 	int r = container->keeper < 0 ? error_errno(err, "cannot start a container") : 0;
@@ -109,6 +109,19 @@ static struct container *container_new(const struct sandbox *sandbox)
 	return container;
 }
 
+/* By snug's name and by the keeper's. One with no /work in it is best in the engine's memory. */
+static int name_folder(const struct sandbox *sandbox, char **ours, char **theirs, struct error *err)
+{
+	const struct engine *engine = sandbox->engine;
+	AUTO(free) char *path = NULL;
+	TRY(scratch_name(&path, err));
+	bool staged = engine->stage >= 0 && sandbox->work;
+	*ours = staged ? xasprintf("/proc/self/fd/%d/%s", engine->stage_folder, path_base(path))
+		       : xstrdup(path);
+	*theirs = staged ? path_join(engine->stage_dir, path_base(path)) : xstrdup(path);
+	return 0;
+}
+
 int container_start(const struct sandbox *sandbox, struct container **out, struct error *err)
 {
 	if (sandbox->work)
@@ -126,9 +139,10 @@ int container_start(const struct sandbox *sandbox, struct container **out, struc
 
 	if (sandbox->engine->driver->prepare)
 		TRY(sandbox->engine->driver->prepare(sandbox, err));
-	TRY(scratch_name(&container->dir, err));
-	TRY(lease_take(container->dir, sandbox->engine, sandbox->work, &container->lease, err));
-	TRY(fork_keeper(container, &launched, err));
+	AUTO(free) char *dir = NULL;
+	TRY(name_folder(sandbox, &container->dir, &dir, err));
+	TRY(lease_take(dir, sandbox->engine, sandbox->work, &container->lease, err));
+	TRY(fork_keeper(container, &launched, dir, err));
 	/* Only now that there is a keeper to remove it all. */
 	TRY(prepare(container, sandbox, err));
 	container_signal(container, ORDER_CREATE);

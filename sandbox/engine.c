@@ -15,7 +15,7 @@ static struct engine *engine_new(const struct driver *driver, struct feedback fe
 	interrupt_catch();
 	struct engine *engine = xcalloc(1, sizeof(*engine));
 	engine->driver = driver;
-	engine->stage = -1;
+	engine->stage = engine->stage_folder = -1;
 	engine->name = driver->name;
 	engine->feedback = feedback;
 	return engine;
@@ -61,6 +61,7 @@ void engine_close(struct engine *engine)
 	keepers_tend(&engine->keepers, 0);
 	strv_free(&engine->program);
 	fd_close(&engine->stage);
+	fd_close(&engine->stage_folder);
 	free(engine->stage_dir);
 	strv_free(&engine->profiles);
 	strv_free(&engine->resolved);

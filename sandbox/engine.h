@@ -20,7 +20,8 @@ struct engine {
 
 	/* For the driver's prepare(). */
 	int stage; /* a mount namespace for its program, or -1; keepers hold it too */
-	char *stage_dir;
+	char *stage_dir; /* a folder that is in memory there */
+	int stage_folder; /* the same from outside, or -1 */
 	int64_t stage_age;
 	bool has_empty_network; /* at stage_dir/STAGE_NETWORK there */
 	struct strv profiles, resolved; /* the last few texts, and each as the runtime takes it */

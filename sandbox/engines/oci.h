@@ -13,7 +13,7 @@ void oci_resolve_ahead(const struct sandbox *sandbox);
 
 #define STAGE_NETWORK "network"
 
-/* Sets engine->stage, and engine->stage_dir to a folder that is in memory there. */
+/* Sets engine->stage and the fields that go with it, unless they are set. */
 MUST_CHECK int oci_stage_prepare(struct engine *engine, bool needs_network, struct error *err);
 
 /* Reads such a file back. */

@@ -17,29 +17,37 @@
 
 /*
  * crun makes a cgroup in each hierarchy that it sees, and refuses a host that has both versions.
- * These hold none of the sandbox's limits.
+ * These hold none of the sandbox's limits. Nor does cpuset, but without it a JVM sees no limit.
  */
 static bool is_needless(const char *hierarchy)
 {
-	return texts_contain(TEXTS("unified", "systemd", "blkio", "cpuset", "freezer", "hugetlb",
-				   "misc", "net_cls", "net_cls,net_prio", "net_prio", "perf_event",
-				   "rdma"),
+	return texts_contain(TEXTS("unified", "systemd", "blkio", "freezer", "hugetlb", "misc",
+				   "net_cls", "net_cls,net_prio", "net_prio", "perf_event", "rdma"),
 			     hierarchy);
 }
 
-static int hide_hierarchies(struct error *err)
+/* The old mounts go, since every container's namespace begins as a copy of this one. */
+static int hide_hierarchies(const char *scratch, struct error *err)
 {
 	AUTO(strv_free) struct strv names = {};
-	AUTO(fd_close) int all = open(CGROUP_ROOT, OPEN_FOLDER);
-	if (tree_list(all, ".", &names) < 0 ||
-	    mount("tmpfs", CGROUP_ROOT, "tmpfs", 0, "mode=755") < 0)
+	AUTO(free) char *draft = path_join(scratch, "cgroup");
+	if (tree_list(AT_FDCWD, CGROUP_ROOT, &names) < 0 || mkdir(draft, 0755) < 0)
 		return error_errno(err, CGROUP_ROOT);
 	STRV_EACH(name, &names) {
-		AUTO(free) char *source = xasprintf("/proc/self/fd/%d/%s", all, name);
-		AUTO(free) char *target = path_join(CGROUP_ROOT, name);
+		AUTO(free)
+		char *source = path_join(CGROUP_ROOT, name),
+		     *target = path_join(draft, name);
 		if (!is_needless(name) &&
 		    (mkdir(target, 0755) < 0 || mount(source, target, NULL, MS_BIND, NULL) < 0))
-			return error_errno(err, "%s", target);
+			return error_errno(err, "%s", source);
+	}
+	/* In a container they may be locked in place, and are then only covered. */
+	umount2(CGROUP_ROOT, MNT_DETACH);
+	if (mount(draft, CGROUP_ROOT, NULL, MS_BIND | MS_REC, NULL) < 0)
+		return error_errno(err, CGROUP_ROOT);
+	STRV_EACH(name, &names) {
+		AUTO(free) char *spare = path_join(draft, name);
+		umount2(spare, MNT_DETACH);
 	}
 	return 0;
 }
@@ -55,7 +63,7 @@ static int furnish(const struct engine *engine, struct error *err)
 	if (mount(runtime, runtime, NULL, MS_BIND, NULL) < 0 ||
 	    mount(NULL, runtime, NULL, MS_BIND | MS_REMOUNT | MS_RDONLY, NULL) < 0)
 		return error_errno(err, "%s", runtime);
-	return cgroup_layout() == CGROUP_V2 ? 0 : hide_hierarchies(err);
+	return cgroup_layout() == CGROUP_V2 ? 0 : hide_hierarchies(states, err);
 }
 
 /* Making and removing a network namespace is a tenth of a container's cost. */
@@ -69,11 +77,23 @@ static int add_network(const struct engine *engine, struct error *err)
 	return 0;
 }
 
-/* Does `work` in a child, and opens the mount namespace in which that ends up. */
-static int in_helper(const struct engine *engine,
-		     int (*work)(const struct engine *, struct error *), struct error *err)
+/* Opens the helper's mount namespace, and our folder in it. */
+static int open_stage(struct engine *engine, pid_t helper, struct error *err)
 {
-	int line[2], namespace = -1;
+	AUTO(free) char *namespace = xasprintf("/proc/%d/ns/mnt", helper);
+	AUTO(free) char *folder = xasprintf("/proc/%d/root%s", helper, engine->stage_dir);
+	fd_close(&engine->stage_folder);
+	if ((engine->stage_folder = open(folder, O_PATH | O_CLOEXEC)) < 0 ||
+	    (engine->stage = open(namespace, O_RDONLY | O_CLOEXEC)) < 0)
+		return error_errno(err, "%s", folder);
+	return 0;
+}
+
+/* Does `work` in a child. The first one's mount namespace becomes the stage. */
+static int in_helper(struct engine *engine, int (*work)(const struct engine *, struct error *),
+		     struct error *err)
+{
+	int line[2], r = 0;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, line) < 0)
 		return error_errno(err, "socketpair");
 	pid_t helper = fork();
@@ -86,16 +106,16 @@ static int in_helper(const struct engine *engine,
 		_exit(0);
 	}
 	close(line[1]);
-	AUTO(free) char *path = xasprintf("/proc/%d/ns/mnt", helper);
 	if (TEMP_FAILURE_RETRY(recv(line[0], &report, sizeof(report), 0)) != sizeof(report))
 		error_format(&report, "no process could be started");
-	else if (!*report.text && (namespace = open(path, O_RDONLY | O_CLOEXEC)) < 0)
-		error_format_errno(&report, "%s", path);
+	else if (!*report.text && engine->stage < 0)
+		r = open_stage(engine, helper, &report);
 	close(line[0]);
 	if (helper > 0)
 		child_wait(helper);
-	return namespace < 0 ? error_set(err, -EIO, "cannot prepare for crun: %s", report.text)
-			     : namespace;
+	return r < 0 || *report.text
+		       ? error_set(err, -EIO, "cannot prepare for crun: %s", report.text)
+		       : 0;
 }
 
 /* Tells a folder from a later one of the same name, which may well have the same inode. */
@@ -117,11 +137,10 @@ int oci_stage_prepare(struct engine *engine, bool needs_network, struct error *e
 		engine->has_empty_network = false;
 		TRY(cache_dir("runtime", &engine->stage_dir, err));
 		engine->stage_age = age_of(engine->stage_dir);
-		TRY(engine->stage = in_helper(engine, furnish, err));
+		TRY(in_helper(engine, furnish, err));
 	}
 	if (needs_network && !engine->has_empty_network) {
-		AUTO(fd_close) int same = in_helper(engine, add_network, err);
-		TRY(same);
+		TRY(in_helper(engine, add_network, err));
 		engine->has_empty_network = true;
 	}
 	return 0;

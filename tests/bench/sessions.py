@@ -91,15 +91,19 @@ def kernel_mib():
 
 
 def idle(project):
+    def converse(box):
+        assert all(ANSWER in box.call(*call).output for call in [*CALLS.items()] * 5)
+
     before = kernel_mib()
     with ExitStack() as stack, ThreadPoolExecutor(SESSIONS) as threads:
         boxes = [stack.enter_context(session(project)) for _ in range(SESSIONS)]
-        seconds = timed(lambda: list(threads.map(lambda box: [box.call(*call).output.index(ANSWER) for call in [*CALLS.items()] * 5],
-                                                 boxes)))
-        time.sleep(15)
+        seconds = timed(lambda: list(threads.map(converse, boxes)))
         print(f"{SESSIONS} sessions made {SESSIONS * 10} calls in {seconds:.1f} s")
-        ratio("the largest idle session's processes", max(memory_of(box._connection._process.pid) for box in boxes), most=5, unit=" MiB")
-        ratio("and the kernel's memory for each", (kernel_mib() - before) / SESSIONS, unit=" MiB")
+        for pause, name in ((15, "15 s"), (60, "75 s")):
+            time.sleep(pause)
+            largest = max(memory_of(box._connection._process.pid) for box in boxes)
+            ratio(f"the largest session's processes after {name}", largest, most=5, unit=" MiB")
+            ratio("and the kernel's memory for each", (kernel_mib() - before) / SESSIONS, unit=" MiB")
 
 
 def checkout(project, folder):
@@ -110,12 +114,14 @@ def checkout(project, folder):
             os.makedirs(work / str(n // 20), exist_ok=True)
             (work / str(n // 20) / str(n)).touch()
         print(f"a work directory of {count} files")
-        cold = command(SNUG, *project.argv("call", "--work", work, "--adopt", "read_file", json.dumps(CALLS["read_file"])), expect=ANSWER)
+        cold = command(SNUG, *project.argv("call", "--work", work, "--adopt", "read_file", json.dumps(CALLS["read_file"])),
+                       expect=ANSWER)
         show("adopting it", [timed(cold)])
         show("a cold call", [timed(cold) for _ in range(9)])
         with session(project, work=work) as box:
             for tool, args in CALLS.items():
-                show(f"a warm {tool}", [time.sleep(0.1) or timed(lambda: box.call(tool, args).output.index(ANSWER)) for _ in range(21)])
+                show(f"a warm {tool}", [time.sleep(0.1) or timed(lambda: box.call(tool, args).output.index(ANSWER))
+                                        for _ in range(21)])
 
 
 def run(folder):

@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import (CACHE, ENGINES, IMAGES, SANITIZED, SNUG, Project, docker, doors, hostile, keepers, layout, reference_manifest, sh,
-                     snug, wait_until)
+from support import (CACHE, ENGINES, IMAGES, SANITIZED, SNUG, Project, docker, doors, hostile, keepers, layout,
+                     reference_manifest, sh, snug, wait_until)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -126,7 +126,8 @@ def agent_recorded(tmp_path_factory, docker_engine):
 @pytest.fixture
 def agent(agent_recorded, tmp_path, request):
     """All the builtin tools, on the test's engine if it has one."""
-    return agent_recorded.copy(tmp_path / "project", request.getfixturevalue("engine") if "engine" in request.fixturenames else "oci")
+    engine = request.getfixturevalue("engine") if "engine" in request.fixturenames else "oci"
+    return agent_recorded.copy(tmp_path / "project", engine)
 
 
 @pytest.fixture(scope="session")

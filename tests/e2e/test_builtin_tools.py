@@ -37,7 +37,8 @@ def test_an_image_of_any_length_is_whole_and_a_bad_one_is_refused(server, work):
         (work / "a").write_bytes(PNG % bytes(size))
         image = server.start("read_file", path="a").result(30)["result"]["content"][1]
         assert image["data"] == base64.b64encode(PNG % bytes(size)).decode()
-    for content, cause in ((PNG % bytes(6 << 20), "scale it down"), (PNG[:10], "cut short"), (b"a\nb\xff", "not UTF-8 text at byte 3")):
+    for content, cause in ((PNG % bytes(6 << 20), "scale it down"), (PNG[:10], "cut short"),
+                           (b"a\nb\xff", "not UTF-8 text at byte 3")):
         (work / "a").write_bytes(content)
         assert cause in server.call("read_file", path="a")
 
@@ -48,7 +49,8 @@ def test_a_range_is_those_lines(server, work):
         lines = [rng.choice(["", " é", "x\r", "y" * 9000]) + "\n" for _ in range(rng.randrange(9))] + rng.choice([[], ["end"]])
         (work / "a").write_text("".join(lines))
         first = rng.randint(1, 10)
-        wanted = {key: value for key, value in (("start_line", first), ("end_line", first + rng.randrange(4))) if rng.random() < 0.8}
+        wanted = {key: value for key, value in (("start_line", first), ("end_line", first + rng.randrange(4)))
+                  if rng.random() < 0.8}
         first = wanted.get("start_line", 1)
         expected = "".join(lines[first - 1:wanted.get("end_line")])
         text = server.call("read_file", path="a", **wanted)

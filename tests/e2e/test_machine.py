@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from support import IMAGES, Project, docker, reference_manifest, sh, snug, wait_until
+from support import IMAGES, Project, command_project, docker, reference_manifest, sh, snug, wait_until
 from support.mcp import Server
 
 PORTRAIT = """id; echo $HOME $USER $(hostname) $(cat /etc/hostname); getent passwd sandbox root; getent hosts sandbox
@@ -38,7 +38,8 @@ def test_an_image_s_own_user_and_home_give_way(lab, tmp_path, engine):
                           " && mv /etc/passwd /etc/real && ln -s /etc/real /etc/passwd")
     script = "node -p 'const u = os.userInfo(); u.username + u.homedir + os.homedir()'; id -u app; echo $GOMAXPROCS"
     case = {"args": {"script": script}, "expect": "sandbox/.snug/home/.snug/home\n10001\n7"}
-    Project(tmp_path, {"image": image, "entrypoint": "builtin", "tools": {"run_script": {"cases": [case]}}}, engine).record("--exact")
+    manifest = {"image": image, "entrypoint": "builtin", "tools": {"run_script": {"cases": [case]}}}
+    Project(tmp_path, manifest, engine).record("--exact")
 
 
 def test_env_is_literal_and_comes_last(agent, engine, monkeypatch):
@@ -61,7 +62,8 @@ def test_a_bad_env_is_refused(project, env, cause):
 @pytest.mark.parametrize("workdir, expected", [(None, "/work"), ("/", "/"), ("/usr", "/usr")])
 def test_your_own_entrypoint_starts_in_work_unless_the_image_says_where(tmp_path, engine, workdir, expected):
     (tmp_path / "root").mkdir()
-    sh("tar", "xf", IMAGES / "lab.tar", "-C", tmp_path / "root", "--wildcards", "--no-anchored", "bin/busybox", "--transform=s,.*/,,")
+    sh("tar", "xf", IMAGES / "lab.tar", "-C", tmp_path / "root", "--wildcards", "--no-anchored", "bin/busybox",
+       "--transform=s,.*/,,")
     sh("tar", "cf", tmp_path / "root.tar", "-C", tmp_path / "root", "busybox")
     image = sh("docker", "import", *(["--change", f"WORKDIR {workdir}"] if workdir else []), tmp_path / "root.tar").stdout.strip()
     manifest = {"image": image, "entrypoint": ["/busybox", "sh", "-c", 'echo "{\\"output\\": \\"<$PWD>\\"}"'],
@@ -88,6 +90,13 @@ def test_go_and_libreoffice_work_after_init_and_record(tmp_path, engine, enter):
         door.ask("write_file", path="a.csv", content="a,b\n1,2\n")
         assert not door.shell("soffice --headless --convert-to pdf a.csv").failed
     assert sh("head", "-c", "4", tmp_path / "w" / "a.pdf").stdout == "%PDF"
+
+
+@pytest.mark.plain_only("repeats what other tests run")
+def test_a_jvm_sees_the_limits(yard, tmp_path):
+    argv = ["java", "-XshowSettings:system", "-version"]
+    project = command_project(tmp_path, argv, image=yard).record("--exact")
+    assert "Memory Limit: 256.00M" in project.run("run", "main", "--", *argv).stderr
 
 
 def test_calls_share_a_network_namespace_only_if_they_can_make_no_socket(tmp_path):

@@ -13,7 +13,8 @@ def call(number, tool, **arguments):
 
 
 def greet(server, revision):
-    assert not revision or server.send("initialize", {"protocolVersion": revision}).result(9)["result"]["protocolVersion"] == revision
+    if revision:
+        assert server.send("initialize", {"protocolVersion": revision}).result(9)["result"]["protocolVersion"] == revision
 
 
 def stray(server, message):
@@ -31,7 +32,8 @@ def test_the_official_client_lists_calls_and_cancels(project, need, era, version
         client.ask("write_file", path="a", content="shared")
         assert "thrown" in client.do("abandon", {"name": "run_shell", "arguments": {"command": "sleep 20"}})
         assert client.ask("read_file", path="a").text == "shared" and client.ask("read_file", path="missing").failed
-        assert "limit of 32m" in client.do("callTool", {"name": "write_file", "arguments": {"content": "x" * (33 << 20)}})["thrown"]
+        large = {"name": "write_file", "arguments": {"content": "x" * (33 << 20)}}
+        assert "limit of 32m" in client.do("callTool", large)["thrown"]
         assert client.shell("echo alive").text == "alive"
 
 

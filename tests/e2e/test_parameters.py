@@ -34,7 +34,8 @@ def schema(rng, depth=2):
         return rng.sample(KEYS, rng.randint(1, 2))
 
     makers = {
-        "type": lambda: rng.choice([rng.choice(TYPES), rng.sample(TYPES, 3)]), "const": lambda: rng.choice([2, "a", None, [2], {"a": 2}]),
+        "type": lambda: rng.choice([rng.choice(TYPES), rng.sample(TYPES, 3)]),
+        "const": lambda: rng.choice([2, "a", None, [2], {"a": 2}]),
         "enum": lambda: [2.0, "ab", [], {"a": 4, "b": "a"}], "multipleOf": lambda: rng.choice([2, 0.5]),
         "pattern": lambda: rng.choice(["^a", "b$", "^..$"]), "uniqueItems": lambda: True, "required": names,
         "properties": lambda: {key: sub() for key in names()}, "patternProperties": lambda: {"^a": sub()},
@@ -60,7 +61,8 @@ def test_snug_agrees_with_another_validator(project):
     trials = [{name: value(rng)} for name in whole["properties"] for _ in range(12)]
     with Server(with_parameters(project, {**whole, "maxProperties": 0}), "--pool", "0") as server:
         verdicts = [FITS in server.call("read_file", **args) for args in trials]
-    assert [(args, whole["properties"][next(iter(args))]) for args, fits in zip(trials, verdicts) if fits != other.is_valid(args)] == []
+    assert [(args, whole["properties"][next(iter(args))]) for args, fits in zip(trials, verdicts)
+            if fits != other.is_valid(args)] == []
     assert 0.3 < sum(verdicts) / len(verdicts) < 0.8
 
 
@@ -68,7 +70,8 @@ def test_snug_agrees_with_another_validator(project):
     ({"type": "string"}, '1, "v": "a"', False), ({"const": "é/"}, '"\\u00e9\\/"', True), ({"multipleOf": 0.1}, "0.3", True),
     ({"maximum": 9007199254740992}, "9007199254740993", False), ({"pattern": "^a$"}, '"a\\n"', False),
     ({"uniqueItems": True}, "[1, true, 0, false]", True), ({"uniqueItems": True}, "[0, -0.0]", False),
-    ({"items": [{"type": "string"}], "additionalItems": False}, '["a", 1]', False), ({"type": "string", "nullable": True}, "null", True),
+    ({"items": [{"type": "string"}], "additionalItems": False}, '["a", 1]', False),
+    ({"type": "string", "nullable": True}, "null", True),
     ({"dependencies": {"a": ["b"]}}, '{"a": 1}', False), ({"format": "email", "x-own": 1}, '"a"', True),
     ({"properties": {"a": True}, "additionalProperties": False}, '{"a\\u0000b": 1}', False),
 ])
@@ -79,8 +82,10 @@ def test_spellings_and_older_keywords(project, rule, text, fits):
 
 
 @pytest.mark.parametrize("parameters, place", [
-    ({"properties": {"a": {"type": "str"}}}, "properties.a.type: must be string,"), ({"required": True}, "required: must be a list"),
-    ({"anyOf": [{}, {"pattern": "("}]}, "anyOf[1].pattern: missing closing"), ({"$ref": "https://example.org/a"}, "$ref: must be a place"),
+    ({"properties": {"a": {"type": "str"}}}, "properties.a.type: must be string,"),
+    ({"required": True}, "required: must be a list"),
+    ({"anyOf": [{}, {"pattern": "("}]}, "anyOf[1].pattern: missing closing"),
+    ({"$ref": "https://example.org/a"}, "$ref: must be a place"),
     ({"unevaluatedProperties": False}, "unevaluatedProperties: snug cannot enforce"),
 ])
 def test_a_schema_that_cannot_be_enforced_is_refused_and_the_project_still_opens(project, parameters, place):

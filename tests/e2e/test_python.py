@@ -43,7 +43,8 @@ def test_an_agent_s_whole_session_needs_only_init_and_record(desk, engine, tmp_p
         (image,) = done("read_file", path="out/sales.png").images
         assert image.mime_type == "image/png" and image.data == box.download("/work/out/sales.png") and len(image.data) > 5000
 
-        done("write_file", path="sum.c", content='#include <stdio.h>\nint main(void)\n{\n\tprintf("%d\\n", 2 - 3);\n\treturn 0;\n}\n')
+        done("write_file", path="sum.c",
+             content='#include <stdio.h>\nint main(void)\n{\n\tprintf("%d\\n", 2 - 3);\n\treturn 0;\n}\n')
         done("write_file", path="test_sum.py", content=TEST)
         failure = box.call("run_script", script="make sum && python3 -m pytest -q")
         assert failure.exit == 1 and "1 failed" in failure.output and failure.text.endswith("[exit status 1]")

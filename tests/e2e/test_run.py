@@ -101,7 +101,8 @@ def files_image(lab, need, tmp_path_factory):
 @pytest.mark.plain_only("repeats what other tests run")
 def test_a_third_party_server_runs_as_the_manual_shows(files_image, tmp_path, engine, need, work):
     need(SDK / "client")
-    manifest, config = map(json.loads, re.findall(r"^```json\n(.*?)^```", (ROOT / "docs" / "mcp-servers.md").read_text(), re.M | re.S))
+    page = (ROOT / "docs" / "mcp-servers.md").read_text()
+    manifest, config = map(json.loads, re.findall(r"^```json\n(.*?)^```", page, re.M | re.S))
     project = Project(tmp_path / "project", {**manifest, "image": files_image}, engine).record()
     assert engine == "docker" or project.json("verify")["ok"]
     args = config["mcpServers"]["files"]["args"]
