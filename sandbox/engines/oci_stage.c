@@ -35,8 +35,7 @@ static int hide_hierarchies(const char *scratch, struct error *err)
 		return error_errno(err, CGROUP_ROOT);
 	STRV_EACH(name, &names) {
 		AUTO(free)
-		char *source = path_join(CGROUP_ROOT, name),
-		     *target = path_join(draft, name);
+		char *source = path_join(CGROUP_ROOT, name), *target = path_join(draft, name);
 		if (!is_needless(name) &&
 		    (mkdir(target, 0755) < 0 || mount(source, target, NULL, MS_BIND, NULL) < 0))
 			return error_errno(err, "%s", source);
