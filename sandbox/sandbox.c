@@ -98,7 +98,10 @@ static void add_storage(const struct sandbox *sandbox, const char *dir, struct m
 		TEXTS_EACH(path, TEXTS("/tmp", (SANDBOX_HOME), "/dev/shm", "/dev/mqueue"))
 			mounts_add(out, NULL, path, EMPTY_AND_READ_ONLY);
 	}
-	TEXTS_EACH(name, sandbox->image->etc ? machine_files : NULL) {
+	/* Where /etc is covered, there is nothing to mount its files on. */
+	bool has_etc = !text_equal(weakness->mount_target, "/etc") &&
+		       !strv_contains(&sandbox->image->volumes, "/etc");
+	TEXTS_EACH(name, has_etc && sandbox->image->etc ? machine_files : NULL) {
 		AUTO(free)
 		char *source = path_join(sandbox->image->etc, name),
 		     *target = path_join("/etc", name);

@@ -95,7 +95,7 @@ def test_go_and_libreoffice_work_after_init_and_record(tmp_path, engine, enter):
 @pytest.mark.plain_only("repeats what other tests run")
 def test_a_jvm_sees_the_limits(yard, tmp_path):
     argv = ["java", "-XshowSettings:system", "-version"]
-    project = command_project(tmp_path, argv, image=yard).record("--exact")
+    project = command_project(tmp_path, argv, image=yard, allow=[{"ability": "network", "reason": "test"}]).record("--exact")
     assert "Memory Limit: 256.00M" in project.run("run", "main", "--", *argv).stderr
 
 
