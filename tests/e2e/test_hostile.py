@@ -128,7 +128,8 @@ class Session:
                 lives = strike(plot, server.process, self.typical)
                 if lives:
                     result = call.result(90)["result"]
-                    plot.judge(None if result["isError"] else result["content"][0]["text"], result["_meta"].get("snug/kind"))
+                    text = result["content"][0]["text"].split("\n[background processes were ended")[0]
+                    plot.judge(None if result["isError"] else text, result["_meta"].get("snug/kind"))
                 self.settle(plot, lives)
                 if not lives:
                     break

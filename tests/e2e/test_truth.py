@@ -48,13 +48,14 @@ def test_every_operator_is_refused_wherever_it_stands(agent):
 
 
 def test_a_limit_that_ends_a_call_keeps_the_output_so_far(agent, enter):
-    agent.save(limits={"timeout": 1.5, "memory": "48m", "work": "4m", "output": "2m"})
+    limits = {"memory": "48m", "work": "4m", "output": "2m"}
     start = "echo begun; echo complaint >&2; sleep 0.2; "
     with enter(agent) as door:
         for script, cause in [("sleep 30", "timed out after 1.5 s"),
                               ("python3 -c 'bytearray(b\"x\") * 2**28'", "out of memory"),
                               ("head -c 60M /dev/zero > /dev/shm/a", "out of memory"),
                               ("head -c 9M /dev/zero > a; sleep 9", "disk limit"), ("yes", "too much output")]:
+            agent.save(limits={**limits, "timeout": 1.5 if "timed out" in cause else 20})
             answer = door.script(start + script)
             assert answer.failed and cause in answer.text and "begun\n" in answer.text and "complaint" in answer.text, script
             assert len(answer.text) < 110_000

@@ -30,7 +30,7 @@ def project(folder, image, engine="oci"):
     tools = {}
     for call in load("record"):
         fill(Path(folder) / "fixtures" / call["id"], call)
-        case = {"args": call["args"], "fixture": f"fixtures/{call['id']}"}
+        case = {"args": call["args"], "exit": call.get("exit", 0), "fixture": f"fixtures/{call['id']}"}
         tools.setdefault(call["name"], {"cases": []})["cases"].append(case)
     return Project(folder, {"image": layout(image), "tools": tools}, engine)
 
