@@ -86,7 +86,7 @@ PYTEST = scripts/as-root $(PYTHON) -B -m pytest
 SANITIZED_PYTEST = scripts/as-root env SNUG_TEST_SANITIZED=1 $(PYTHON) -B -m pytest -m 'not plain_only'
 
 # The modules that feed snug most of its hostile input. `soak` runs the others under the sanitizers too.
-HOSTILE_TESTS = $(patsubst %,tests/e2e/test_%.py,audit bad_input call export hiding hostile profiles reach writes)
+HOSTILE_TESTS = $(patsubst %,tests/e2e/test_%.py,audit bad_input export hiding hostile parameters profiles reach writes)
 
 test: unit sanitize test-setup
 	$(PYTEST) $(TESTS)

@@ -9,6 +9,7 @@ import pytest
 from support import allowed, command_project, failed, layout, runtime, size, snug_json, workloads
 
 pytestmark = pytest.mark.plain_only("slow, and about the profiles rather than snug's own code")
+ENTRYPOINTS = ["reference", pytest.param("python-tools", marks=pytest.mark.soak_only)]
 SCENES = ["scenes", "calls"]
 
 
@@ -17,7 +18,7 @@ def under(project, argv, **options):
     return runtime.run(project.rootfs(), argv, project.dir / "seccomp.json", work=project.dir / "bin", **options)
 
 
-@pytest.mark.parametrize("name", list(workloads.ENTRYPOINTS))
+@pytest.mark.parametrize("name", ENTRYPOINTS)
 def test_unseen_calls_work_before_and_after_the_base_moves(tmp_path, name):
     project = workloads.project(tmp_path, name).record()
     calls = workloads.load("unseen")
@@ -34,7 +35,7 @@ def test_unseen_calls_work_before_and_after_the_base_moves(tmp_path, name):
 
 
 @pytest.mark.repeated
-@pytest.mark.parametrize("name", list(workloads.ENTRYPOINTS))
+@pytest.mark.parametrize("name", ENTRYPOINTS)
 def test_recordings_are_byte_identical(tmp_path, name, repeats):
     project = workloads.project(tmp_path, name)
     threads = "from concurrent.futures import ThreadPoolExecutor as E;print(sum(E(4).map(abs,range(999))))"

@@ -38,7 +38,7 @@ def person(request, tmp_path):
 
 @pytest.mark.parametrize("kind, command, output", [
     ("python", "python3 -c 'import shutil; shutil.copytree(\"/etc/apt\", \"a\"); print(7)'", "7"),
-    ("node", "node -e 'fs.mkdirSync(\"a\"); setTimeout(() => console.log(7), 9)'", "7"),
+    pytest.param("node", "node -e 'fs.mkdirSync(\"a\"); setTimeout(() => console.log(7), 9)'", "7", marks=pytest.mark.soak_only),
     ("shell-less", None, None),
 ])
 def test_init_record_and_verify_need_no_editing(person, images, kind, command, output):

@@ -61,7 +61,7 @@ def test_a_limit_that_ends_a_call_keeps_the_output_so_far(agent, enter):
             assert len(answer.text) < 110_000
 
 
-@pytest.mark.plain_only("waits, and no more")
+@pytest.mark.soak_only
 def test_the_time_limit_is_the_manifest_s_alone(agent, recorded, tmp_path):
     """Past the 30 s that the entrypoint gives itself where snug is not there, on both engines at once."""
     projects = [source.copy(tmp_path / engine, engine).save(limits={"timeout": 300})
