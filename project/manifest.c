@@ -283,8 +283,7 @@ static int read_limits(struct json_object *json, struct limits *limits, struct e
 static int read_env(struct json_object *json, struct strv *out, struct error *err)
 {
 	size_t total = 0;
-	JSON_MEMBERS(json, name, value)
-	{
+	JSON_MEMBERS(json, name, value) {
 		if (!*name || name[strcspn(name, "=* \t\r\n")])
 			return refuse(err, ".env: \"%s\" is not a variable's name", name);
 		if (!json_as_text(value) || has_nul(value))

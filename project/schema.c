@@ -208,7 +208,7 @@ static int refuse_unknown(struct judge *judge, struct json_object *properties, c
 {
 	AUTO(strv_free) struct strv known = {};
 	JSON_MEMBERS(properties, key, unused)
-	strv_add(&known, key);
+		strv_add(&known, key);
 	AUTO(free) char *hint = known.count ? text_suggest_or_list(name, &known) : xstrdup("");
 	return misfit(judge, "is not known%s", hint);
 }
@@ -221,8 +221,7 @@ static int check_member(struct judge *judge, struct json_object *schema, const s
 	struct json_object *own = plain ? json_get(properties, buf_text(name)) : NULL;
 	TRY(validate(judge, json_get(schema, "propertyNames"), member->key));
 	TRY(validate(judge, own, member->value));
-	JSON_MEMBERS(json_get(schema, "patternProperties"), pattern, matching)
-	{
+	JSON_MEMBERS(json_get(schema, "patternProperties"), pattern, matching) {
 		int found = search(judge, pattern, name);
 		TRY(found);
 		if (found)
@@ -255,8 +254,7 @@ static int check_object(struct judge *judge, struct json_object *schema, struct 
 	}
 	TRY(check_required(judge, json_get(schema, "required"), object));
 	TEXTS_EACH(keyword, TEXTS("dependencies", "dependentRequired", "dependentSchemas")) {
-		JSON_MEMBERS(json_get(schema, keyword), given, needs)
-		{
+		JSON_MEMBERS(json_get(schema, keyword), given, needs) {
 			if (json_span_get(object, given).start)
 				TRY(json_object_is_type(needs, json_type_array)
 					    ? check_required(judge, needs, object)

@@ -26,13 +26,14 @@ static int make_call(const struct call_request *request, struct finished_call *c
 	*kind = "engine";
 	AUTO(container_release) struct container *container = NULL;
 	TRY(project_sandbox_open_engine(box, request->engine, true, err));
+	struct sandbox sandbox = project_sandbox_for_answer(box, tool->name, profile, &call->work);
 	if (!box->confirmed)
-		TRY(project_sandbox_start(box, tool->name, profile, &call->work, &container, err));
+		TRY(container_start(&sandbox, &container, err));
 	*kind = "image";
 	TRY(project_sandbox_check_image(box, err));
 	*kind = "engine";
 	if (!container)
-		TRY(project_sandbox_start(box, tool->name, profile, &call->work, &container, err));
+		TRY(container_start(&sandbox, &container, err));
 	protocol_send(container, tool, args);
 	TRY(container_wait(container, err));
 	call->result = tool_result_of(&container->outcome);

@@ -32,7 +32,7 @@ static bool is_current(const struct catalog *catalog)
 	AUTO(buf_free) struct buf stamp = {};
 	take_stamp(catalog, &stamp);
 	return text_equal(stamp.data, catalog->stamp.data) &&
-	       (!image || access(image->etc ? image->etc : image->handle, F_OK) == 0);
+	       access(image->etc ? image->etc : image->handle, F_OK) == 0;
 }
 
 static void drop_tools(struct catalog *catalog)

@@ -90,7 +90,7 @@ static struct json_object *tool_list(struct mcp *mcp)
 		json_set_text(entry, "description", description);
 		struct json_object *schema = json_set_object(entry, "inputSchema");
 		JSON_MEMBERS(tool->parameters, keyword, value)
-		json_set(schema, keyword, json_object_get(value));
+			json_set(schema, keyword, json_object_get(value));
 		json_set_text(schema, "type", "object");
 	}
 	free(mcp->listed);

@@ -36,10 +36,9 @@ int spares_start(const struct spares *spares, size_t tool, struct container **ou
 		 struct error *err)
 {
 	const struct catalog *catalog = spares->catalog;
-	struct sandbox sandbox = project_sandbox_for_call(
-		&catalog->box, manifest_of(spares)->tools[tool].name, spares->work);
-	sandbox.seccomp = catalog->profiles[tool];
-	sandbox.ends_at_answer = true;
+	struct sandbox sandbox =
+		project_sandbox_for_answer(&catalog->box, manifest_of(spares)->tools[tool].name,
+					   catalog->profiles[tool], spares->work);
 	sandbox.socketless = catalog->socketless[tool];
 	sandbox.limits.answer = briefing_answer_limit(catalog->box.project);
 	return container_start(&sandbox, out, err);

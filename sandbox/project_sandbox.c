@@ -53,13 +53,13 @@ struct sandbox project_sandbox_for_call(const struct project_sandbox *box, const
 	return sandbox;
 }
 
-int project_sandbox_start(const struct project_sandbox *box, const char *tool, const char *profile,
-			  const struct workdir *work, struct container **out, struct error *err)
+struct sandbox project_sandbox_for_answer(const struct project_sandbox *box, const char *tool,
+					  const char *profile, const struct workdir *work)
 {
 	struct sandbox sandbox = project_sandbox_for_call(box, tool, work);
 	sandbox.seccomp = profile;
 	sandbox.ends_at_answer = true;
-	return container_start(&sandbox, out, err);
+	return sandbox;
 }
 
 void project_sandbox_close(struct project_sandbox *box)

@@ -32,10 +32,9 @@ MUST_CHECK int project_sandbox_check_image(struct project_sandbox *box, struct e
 struct sandbox project_sandbox_for_call(const struct project_sandbox *box, const char *tool,
 					const struct workdir *work);
 
-/* Starts that under a profile. It waits for its request, and its answer ends it. */
-MUST_CHECK int project_sandbox_start(const struct project_sandbox *box, const char *tool,
-				     const char *profile, const struct workdir *work,
-				     struct container **out, struct error *err);
+/* The same under a profile. Once started it waits for its request, and its answer ends it. */
+struct sandbox project_sandbox_for_answer(const struct project_sandbox *box, const char *tool,
+					  const char *profile, const struct workdir *work);
 
 void project_sandbox_close(struct project_sandbox *box);
 AUTO_VALUE(struct project_sandbox, project_sandbox_close)
